@@ -1,0 +1,31 @@
+name: Test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    env:
+      CARGO_INCREMENTAL: "0"
+      # Ubuntu's AppArmor policy lets the packaged Chrome use its sandbox, but not an unpackaged Chromium.
+      WARPWEFT_CHROMIUM: google-chrome
+    steps:
+      - uses: actions/checkout@v4
+      - uses: dtolnay/rust-toolchain@1.95.0
+      - uses: Swatinem/rust-cache@v2
+      # With micromamba on PATH, the tests fetch a software driver that has cooperative matrices.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: cargo xtask test

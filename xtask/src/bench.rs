@@ -1,0 +1,59 @@
+//! `cargo xtask bench`: run the benchmarks here, pack them for elsewhere, or publish their results.
+
+mod cases;
+mod kit;
+mod page;
+mod results;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::install::Installer;
+use crate::process::Run;
+use crate::workspace::Workspace;
+
+const PACKAGE: &str = "warpweft-benches";
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Run only the criterion benches whose name matches this
+    #[arg(conflicts_with_all = ["pack", "report"])]
+    filter: Option<String>,
+    /// Write a kit that runs with no Rust and no network: `python3 DIR/run.py --help`
+    #[arg(long, value_name = "DIR", conflicts_with = "report")]
+    pack: Option<PathBuf>,
+    /// Build Burn for the kit, which takes long; once built, it is in every kit
+    #[arg(long, requires = "pack", conflicts_with = "no_peers")]
+    peers: bool,
+    /// Leave Burn out of the kit even if it is built
+    #[arg(long, requires = "pack")]
+    no_peers: bool,
+    /// Put the tests of the runtime, the kernels and the tensors in the kit
+    #[arg(long, requires = "pack")]
+    tests: bool,
+    /// Store a kit's results under benches/results and generate docs/performance.md
+    #[arg(long, value_name = "RESULTS.jsonl")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    installer: Installer,
+}
+
+pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
+    match (&options.pack, &options.report) {
+        (Some(folder), _) => kit::pack(workspace, options, folder),
+        (_, Some(file)) => report(&workspace.root, file),
+        _ => workspace.cargo(&["bench", "-p", PACKAGE, "--"]).args(&options.filter).run(),
+    }
+}
+
+fn report(root: &Path, file: &Path) -> Result<()> {
+    let store = root.join("benches/results");
+    results::store(&store, results::read(file)?)?;
+    let page = root.join("docs/performance.md");
+    fs::create_dir_all(root.join("docs"))?;
+    fs::write(&page, page::render(&results::read_all(&store)?))?;
+    eprintln!("Wrote {}", page.display());
+    Ok(())
+}

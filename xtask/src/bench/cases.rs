@@ -1,0 +1,62 @@
+//! What each benchmark case computes, in the order that the report lists them.
+
+/// The work of one repetition, from which the report derives a throughput.
+#[derive(Clone, Copy)]
+pub(super) enum Work {
+    /// The least traffic that the result needs: each input read once and the output written once.
+    Bytes(u64),
+    Flops(u64),
+    /// So many of the named things.
+    Items(u64, &'static str),
+}
+
+pub(super) struct Case {
+    pub(super) name: &'static str,
+    pub(super) description: &'static str,
+    pub(super) work: Work,
+}
+
+const fn case(name: &'static str, description: &'static str, work: Work) -> Case {
+    Case { name, description, work }
+}
+
+/// `count` passes over 2^26 values of f32, which is also 16384×4096.
+const fn passes(count: u64) -> Work {
+    Work::Bytes(count * 4 * (1 << 26))
+}
+
+const fn gemm(m: u64, k: u64, n: u64) -> Work {
+    Work::Flops(2 * m * k * n)
+}
+
+const CASES: &[Case] = &[
+    case("add", "two f32 vectors of 2^26", passes(3)),
+    case("fused_chain", "`tanh(x*y + x)*y + 1` on 2^26 f32", passes(3)),
+    case("sum", "2^26 f32", passes(1)),
+    case("sum_rows", "16384×4096 f32, along the last axis", passes(1)),
+    case("sum_columns", "16384×4096 f32, along the first axis", passes(1)),
+    case("softmax", "16384×4096 f32, along the last axis", passes(2)),
+    case("layer_norm", "16384×4096 f32, with weight and bias", passes(2)),
+    case("transpose", "16384×4096 f32, made contiguous", passes(2)),
+    case("small_ops", "1000 dependent 64×64 f32 matmuls, one wait", Work::Items(1000, "matmuls")),
+    case("gemm_f32", "4096 square", gemm(4096, 4096, 4096)),
+    case("gemm_f32_nt", "4096 square, B transposed", gemm(4096, 4096, 4096)),
+    case("gemm_f32_1024", "1024 square", gemm(1024, 1024, 1024)),
+    case("gemm_f32_ragged", "4095×4093 by 4093×4097", gemm(4095, 4093, 4097)),
+    case("gemm_f32_batched", "768 of 128×64 by 64×128", gemm(768 * 128, 64, 128)),
+    case("gemm_f32_skinny", "16×4096 by 4096×4096", gemm(16, 4096, 4096)),
+    case("gemv_f32", "1×4096 by 4096×14336, stored transposed", Work::Bytes(4 * 4096 * 14336)),
+    case("gemm_f16", "4096 square, f16", gemm(4096, 4096, 4096)),
+    case("gemm_f16_ragged", "4095×4093 by 4093×4097, f16", gemm(4095, 4093, 4097)),
+    case("minilm_b1", "all-MiniLM-L6-v2's shape, 1×128 tokens, f32", Work::Items(128, "tokens")),
+    case("minilm_b64", "all-MiniLM-L6-v2's shape, 64×128 tokens, f32", Work::Items(64 * 128, "tokens")),
+];
+
+pub(super) fn find(name: &str) -> Option<&'static Case> {
+    CASES.iter().find(|case| case.name == name)
+}
+
+/// A key that sorts known cases in the table's order and others after them.
+pub(super) fn rank(name: &str) -> usize {
+    CASES.iter().position(|case| case.name == name).unwrap_or(CASES.len())
+}

@@ -1,0 +1,102 @@
+//! `cargo xtask lint`: the static checks of every language in the repository.
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::browser;
+use crate::install::Installer;
+use crate::process::Run;
+use crate::steps::{self, Outcome};
+use crate::workspace::{WASM_TARGET, Workspace};
+
+const DENY_WARNINGS: [&str; 3] = ["--", "-D", "warnings"];
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// The checks to run [default: all]
+    checks: Vec<Check>,
+    #[command(flatten)]
+    installer: Installer,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Check {
+    /// rustfmt, on the peers too
+    Format,
+    /// Clippy on every target
+    Clippy,
+    /// Clippy on what runs in a browser
+    Wasm,
+    /// rustdoc
+    Docs,
+    /// ruff and mypy
+    Python,
+    /// Biome and TypeScript
+    Javascript,
+}
+
+pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
+    check(workspace, &options.installer, &options.checks)
+}
+
+/// Runs the `chosen` checks, or all if none is chosen.
+pub(crate) fn check(workspace: &Workspace, installer: &Installer, chosen: &[Check]) -> Result<()> {
+    steps::run(chosen, |check| {
+        match check {
+            Check::Format => format(workspace, installer),
+            Check::Clippy => clippy(workspace, installer),
+            Check::Wasm => wasm(workspace, installer),
+            Check::Docs => docs(workspace),
+            Check::Python => python(workspace, installer),
+            Check::Javascript => javascript(workspace, installer),
+        }
+        .map(|()| Outcome::Passed)
+    })
+}
+
+fn format(workspace: &Workspace, installer: &Installer) -> Result<()> {
+    installer.rust_component("rustfmt", "fmt")?;
+    let rustfmt = || workspace.cargo(&["fmt", "--all", "--check"]);
+    rustfmt().run().and(rustfmt().arg("--manifest-path").arg(workspace.peers().join("Cargo.toml")).run())
+}
+
+fn clippy(workspace: &Workspace, installer: &Installer) -> Result<()> {
+    installer.rust_component("clippy", "clippy")?;
+    // `--all-targets` leaves out a test that is declared `test = false`; the pattern takes it in.
+    workspace.cargo(&["clippy", "--workspace", "--all-targets", "--test", "*"]).args(DENY_WARNINGS).run()
+}
+
+fn wasm(workspace: &Workspace, installer: &Installer) -> Result<()> {
+    installer.rust_component("clippy", "clippy")?;
+    installer.wasm_target()?;
+    let mut clippy = workspace.cargo(&["clippy", "--target", WASM_TARGET]);
+    for package in &workspace.packages {
+        if is_library(package) || package.name == browser::PACKAGE {
+            clippy.args(["-p", &package.name]);
+        }
+    }
+    clippy.args(DENY_WARNINGS).run()
+}
+
+/// Whether others can depend on `package`: it is published, and is not a command.
+pub(crate) fn is_library(package: &cargo_metadata::Package) -> bool {
+    package.publish.is_none() && !package.targets.iter().any(|target| target.is_bin())
+}
+
+fn docs(workspace: &Workspace) -> Result<()> {
+    workspace.cargo(&["doc", "--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-D warnings").run()
+}
+
+fn python(workspace: &Workspace, installer: &Installer) -> Result<()> {
+    let tools = installer.python_linters(workspace)?;
+    let lints = workspace.command(tools.join("ruff"), &["check"]).run();
+    let format = workspace.command(tools.join("ruff"), &["format", "--diff"]).run();
+    let types = workspace.command(tools.join("mypy"), &["--strict"]).run();
+    lints.and(format).and(types)
+}
+
+fn javascript(workspace: &Workspace, installer: &Installer) -> Result<()> {
+    let tools = installer.javascript_linters(workspace)?;
+    let lints = workspace.command(tools.join("biome"), &["check", "--error-on-warnings"]).run();
+    lints.and(workspace.command(tools.join("tsc"), &["--project", "."]).run())
+}

@@ -1,0 +1,50 @@
+//! The project's own commands: `cargo xtask test`, `lint` and `bench`.
+
+mod bench;
+mod browser;
+mod cooperative;
+mod install;
+#[cfg(test)]
+mod layout;
+mod lint;
+mod process;
+mod steps;
+mod test;
+mod workspace;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::workspace::Workspace;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about)]
+enum Task {
+    /// Run the lints and every test, installing what they need
+    Test(test::Options),
+    /// Check formatting, lints, types and documentation
+    Lint(lint::Options),
+    /// Run the benchmarks, pack them for another machine, or publish their results
+    Bench(bench::Options),
+}
+
+fn main() -> ExitCode {
+    match run(Task::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(task: Task) -> Result<()> {
+    let workspace = Workspace::load()?;
+    match task {
+        Task::Test(options) => test::run(&workspace, &options),
+        Task::Lint(options) => lint::run(&workspace, &options),
+        Task::Bench(options) => bench::run(&workspace, &options),
+    }
+}

@@ -1,0 +1,64 @@
+//! `cargo xtask test`: everything that a change must pass.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::install::Installer;
+use crate::process::Run;
+use crate::steps::{self, Outcome};
+use crate::workspace::Workspace;
+use crate::{browser, cooperative, lint};
+
+/// The packages and features of the test build. Whatever builds tests passes these, so that Cargo
+/// resolves the same features each time and compiles once.
+pub(crate) const TEST_BUILD: &[&str] = &["--workspace"];
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// The steps to run [default: all]
+    steps: Vec<Step>,
+    #[command(flatten)]
+    installer: Installer,
+    /// Run this wasm module in the browser step instead of building tests/browser
+    #[arg(long, value_name = "FILE")]
+    wasm: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Step {
+    /// Every check of `cargo xtask lint`
+    Lint,
+    /// The workspace's tests: the CPU, the GPU, the baseline profile and the real model
+    Workspace,
+    /// Cooperative matrices, where a driver has them
+    Cooperative,
+    /// WebGPU in headless Chromium
+    Browser,
+    /// The benchmark kit's runner
+    Kit,
+}
+
+pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
+    let installer = &options.installer;
+    steps::run(&options.steps, |step| {
+        match step {
+            Step::Lint => lint::check(workspace, installer, &[])?,
+            Step::Workspace => {
+                installer.vulkan_driver()?;
+                workspace.cargo(&["test", "--no-fail-fast"]).args(TEST_BUILD).run()?;
+            }
+            Step::Cooperative => return cooperative::test(workspace, installer),
+            Step::Browser => browser::test(workspace, installer, options.wasm.as_deref())?,
+            Step::Kit if cfg!(windows) => {
+                return Ok(Outcome::NotRun("its stand-in programs are Unix scripts".into()));
+            }
+            Step::Kit => {
+                let arguments = ["-m", "unittest", "discover", "--start-directory"];
+                workspace.command(installer.python()?, &arguments).arg(workspace.peers()).run()?;
+            }
+        }
+        Ok(Outcome::Passed)
+    })
+}
