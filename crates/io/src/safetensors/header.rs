@@ -90,10 +90,8 @@ impl<'de> Visitor<'de> for HeaderVisitor {
         while let Some(name) = map.next_key::<String>()? {
             if name == METADATA_KEY {
                 map.next_value::<IgnoredAny>()?;
-            } else if header.contains_key(&name) {
+            } else if header.insert(name.clone(), map.next_value()?).is_some() {
                 return Err(de::Error::custom(format!("two tensors are named {name:?}")));
-            } else {
-                header.insert(name, map.next_value()?);
             }
         }
         Ok(header)
