@@ -1,0 +1,97 @@
+//! What can go wrong in finding or loading a model.
+
+use std::path::{Path, PathBuf};
+
+/// The result of finding, loading or running a model.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a model could not be found, loaded or run. The message is complete: it includes every cause.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The path is not a folder, and cannot be a model's name.
+    #[error("{}: {}", .0.display(), if .0.exists() { "not a folder" } else { "no such folder" })]
+    NoSuchFolder(PathBuf),
+    /// The hub does not know the model, or will not show it.
+    #[error(
+        "{model} is neither a folder nor a model that {endpoint} offers (HTTP {status}); \
+         check the name, or set HF_TOKEN if the model is private or gated"
+    )]
+    UnknownModel {
+        /// The name that was asked for.
+        model: String,
+        /// The hub that was asked.
+        endpoint: String,
+        /// Its answer: 401, 403 or 404.
+        status: u16,
+    },
+    /// The model lacks a file that it needs.
+    #[error("{model} has no {file}")]
+    MissingFile {
+        /// The model's name or folder.
+        model: String,
+        /// The file's name within the model.
+        file: String,
+    },
+    /// The hub cannot be asked, and the cache does not have the answer.
+    #[error("{what} is not in the cache at {}, and {reason}", cache.display())]
+    NotCached {
+        /// The model, or one file of it.
+        what: String,
+        /// The cache folder.
+        cache: PathBuf,
+        /// Why the hub cannot be asked.
+        reason: String,
+    },
+    /// A request to the hub failed.
+    #[error("cannot fetch {url}: {reason}")]
+    Download {
+        /// What was requested.
+        url: String,
+        /// How it failed.
+        reason: String,
+    },
+    /// The file system failed.
+    #[error("{}: {cause}", path.display())]
+    Io {
+        /// The file or folder in question.
+        path: PathBuf,
+        /// What went wrong there.
+        cause: std::io::Error,
+    },
+    /// One of the model's files is damaged, or contradicts another.
+    #[error("{}: {reason}", path.display())]
+    Invalid {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// The model asks for something that this crate cannot run.
+    #[error("{}: {what} is not supported (supported: {supported})", path.display())]
+    Unsupported {
+        /// The file that asks for it.
+        path: PathBuf,
+        /// The setting and its value.
+        what: String,
+        /// What would have worked.
+        supported: &'static str,
+    },
+    /// The tokenizer rejected a text.
+    #[error("cannot tokenize the text: {0}")]
+    Tokenize(String),
+}
+
+impl Error {
+    pub(crate) fn io(path: &Path, cause: std::io::Error) -> Self {
+        Self::Io { path: path.to_owned(), cause }
+    }
+
+    pub(crate) fn invalid(path: &Path, reason: impl ToString) -> Self {
+        Self::Invalid { path: path.to_owned(), reason: reason.to_string() }
+    }
+
+    pub(crate) fn unsupported(path: &Path, what: impl Into<String>, supported: &'static str) -> Self {
+        Self::Unsupported { path: path.to_owned(), what: what.into(), supported }
+    }
+}

@@ -1,0 +1,154 @@
+//! One commit of one model: its files from the cache, or else from the hub into the cache.
+
+use std::fmt;
+use std::io::{ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::cache::{self, Cache};
+use super::client::{Client, failed};
+use super::{Hub, Progress};
+use crate::{Error, Result};
+
+/// The file whose lookup reveals the commit. The hub names the commit even if the model lacks this file.
+const PROBE_FILE: &str = "config.json";
+
+const CHUNK_BYTES: usize = 256 << 10;
+
+pub(crate) struct Snapshot {
+    hub: Hub,
+    model: String,
+    commit: String,
+    cache: Cache,
+    connection: Connection,
+}
+
+enum Connection {
+    Online(Client),
+    Offline { reason: String },
+}
+
+impl Snapshot {
+    pub(super) fn open(hub: &Hub, model: &str) -> Result<Self> {
+        let cache = Cache::new(&hub.settings.cache, model);
+        let cached = |reason: String| match cache.main_commit() {
+            Some(commit) => Ok((commit, Connection::Offline { reason })),
+            None => {
+                Err(Error::NotCached { what: model.to_owned(), cache: hub.settings.cache.clone(), reason })
+            }
+        };
+        let (commit, connection) = if hub.settings.offline {
+            cached("offline mode is on (HF_HUB_OFFLINE)".into())?
+        } else {
+            let client = Client::new(&hub.settings)?;
+            match main_commit(hub, &client, model) {
+                Ok(commit) => (commit, Connection::Online(client)),
+                // A model that was withdrawn, or a token that has expired, need not break a working cache.
+                Err(error @ Error::UnknownModel { status, .. }) => {
+                    cached(format!("the hub refuses access (HTTP {status})")).map_err(|_| error)?
+                }
+                Err(error) => cached(format!("the hub is out of reach: {error}"))?,
+            }
+        };
+        Ok(Self { hub: hub.clone(), model: model.to_owned(), commit, cache, connection })
+    }
+
+    pub(crate) fn model(&self) -> &str {
+        &self.model
+    }
+
+    pub(crate) fn file(&self, name: &str) -> Result<Option<PathBuf>> {
+        let path = self.cache.file(&self.commit, name);
+        if !path.is_file() && (self.cache.absence_marker(&self.commit, name).exists() || !self.fetch(name)?) {
+            return Ok(None);
+        }
+        self.cache.set_main_commit(&self.commit)?;
+        Ok(Some(path))
+    }
+
+    /// Caches the file or its absence, and returns whether it exists.
+    fn fetch(&self, name: &str) -> Result<bool> {
+        let client = match &self.connection {
+            Connection::Online(client) => client,
+            Connection::Offline { reason } => {
+                let what = format!("{name} of {}", self.model);
+                return Err(Error::NotCached {
+                    what,
+                    cache: self.hub.settings.cache.clone(),
+                    reason: reason.clone(),
+                });
+            }
+        };
+        let url = client.url(&self.model, &self.commit, name);
+        let lookup = client.look_up(&url)?;
+        match lookup.status {
+            200..=399 => {}
+            404 => {
+                return cache::create(&self.cache.absence_marker(&self.commit, name), |_| Ok(()))
+                    .map(|()| false);
+            }
+            status @ (401 | 403) => {
+                return Err(failed(&url, format!("HTTP {status}; a private or gated model needs HF_TOKEN")));
+            }
+            status => return Err(failed(&url, format!("HTTP {status}"))),
+        }
+        if lookup.commit.is_some_and(|commit| commit != self.commit) {
+            return Err(failed(&url, "the server answered with another revision"));
+        }
+        let etag = lookup.etag.ok_or_else(|| failed(&url, "the server gave no usable ETag"))?;
+        let blob = self.cache.blob(&etag);
+        if !blob.is_file() {
+            self.download(client, &url, &blob, Progress { file: name, done: 0, total: lookup.size })?;
+        }
+        self.cache.link(&self.commit, name, &etag)?;
+        Ok(true)
+    }
+
+    fn download(&self, client: &Client, url: &str, blob: &Path, mut progress: Progress<'_>) -> Result<()> {
+        let mut body = client.download(url)?;
+        cache::create(blob, |file| {
+            let mut chunk = vec![0; CHUNK_BYTES];
+            (self.hub.on_progress)(progress);
+            while progress.total.is_none_or(|total| progress.done <= total) {
+                let len = match body.read(&mut chunk) {
+                    Ok(0) => break,
+                    Ok(len) => len,
+                    Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                    Err(error) => return Err(failed(url, format!("{error}, after {} bytes", progress.done))),
+                };
+                file.write_all(&chunk[..len]).map_err(|error| Error::io(blob, error))?;
+                progress.done += len as u64;
+                (self.hub.on_progress)(progress);
+            }
+            match progress.total {
+                Some(total) if total != progress.done => {
+                    Err(failed(url, format!("expected {total} bytes, but received {}", progress.done)))
+                }
+                _ => Ok(()),
+            }
+        })
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot")
+            .field("model", &self.model)
+            .field("commit", &self.commit)
+            .finish_non_exhaustive()
+    }
+}
+
+fn main_commit(hub: &Hub, client: &Client, model: &str) -> Result<String> {
+    let url = client.url(model, "main", PROBE_FILE);
+    let lookup = client.look_up(&url)?;
+    match (lookup.status, lookup.commit) {
+        (200..=399 | 404, Some(commit)) => Ok(commit),
+        (status @ (401 | 403 | 404), _) => Err(Error::UnknownModel {
+            model: model.to_owned(),
+            endpoint: hub.settings.endpoint.clone(),
+            status,
+        }),
+        (200..=399, None) => Err(failed(&url, "the server did not name a commit, so it is not a model hub")),
+        (status, _) => Err(failed(&url, format!("HTTP {status}"))),
+    }
+}

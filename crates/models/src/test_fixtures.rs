@@ -1,0 +1,81 @@
+//! The reference data in `tests/fixtures`, which `generate.py` there describes.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::json;
+
+/// What sentence-transformers gave, a row for each text.
+#[derive(Deserialize)]
+pub(crate) struct Outputs {
+    pub(crate) ids: Vec<Vec<u32>>,
+    pub(crate) type_ids: Vec<Vec<u32>>,
+    pub(crate) embeddings: Vec<Vec<f32>>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Variant {
+    /// The argument to [`tiny_bert_with`].
+    pub(crate) files: Value,
+    #[serde(flatten)]
+    pub(crate) outputs: Outputs,
+}
+
+fn path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+fn read<T: serde::de::DeserializeOwned>(value: &Value) -> T {
+    T::deserialize(value).unwrap()
+}
+
+/// The texts and outputs of `sentence-transformers/all-MiniLM-L6-v2`.
+#[cfg(feature = "hub")]
+pub(crate) fn minilm() -> (Vec<String>, Outputs) {
+    let fixture: Value = json::read(&path("all-MiniLM-L6-v2.json")).unwrap();
+    (read(&fixture["texts"]), read(&fixture))
+}
+
+/// The texts, and the variants of the tiny checkpoint by name.
+pub(crate) fn tiny_bert_variants() -> (Vec<String>, BTreeMap<String, Variant>) {
+    let fixture: Value = json::read(&path("tiny-bert.json")).unwrap();
+    (read(&fixture["texts"]), read(&fixture["variants"]))
+}
+
+/// A copy of the tiny checkpoint. `files` maps a file's name to keys to set in it, its new contents, or null.
+pub(crate) fn tiny_bert_with(files: &Value) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    copy_folder(&path("tiny-bert"), folder.path());
+    for (name, change) in files.as_object().unwrap() {
+        let path = folder.path().join(name);
+        match change {
+            Value::Null => fs::remove_file(path),
+            Value::String(text) => fs::write(path, text),
+            Value::Object(keys) => {
+                let mut settings: serde_json::Map<_, _> = json::read(&path).unwrap();
+                settings.extend(keys.clone());
+                fs::write(path, Value::Object(settings).to_string())
+            }
+            list => fs::write(path, list.to_string()),
+        }
+        .unwrap();
+    }
+    folder
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        if from.is_dir() {
+            copy_folder(&from, &to);
+        } else {
+            fs::copy(from, to).unwrap();
+        }
+    }
+}
