@@ -71,7 +71,12 @@ fn build_module(workspace: &Workspace, installer: &Installer) -> Result<PathBuf>
 }
 
 fn write_site(module: &Path, site: &Path) -> Result<()> {
-    Bindgen::new().input_path(module).out_name("tests").omit_default_module_path(false).web(true)?.generate(site)?;
+    Bindgen::new()
+        .input_path(module)
+        .out_name("tests")
+        .omit_default_module_path(false)
+        .web(true)?
+        .generate(site)?;
     fs::write(site.join("index.html"), include_str!("browser/index.html"))?;
     fs::write(site.join("page.js"), include_str!("browser/page.js"))?;
     Ok(())

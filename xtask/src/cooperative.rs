@@ -13,11 +13,11 @@ use crate::steps::Outcome;
 use crate::test::TEST_BUILD;
 use crate::workspace::{Workspace, binary, build};
 
-pub(crate) const TEST_TARGET: &str = "cooperative";
+const TEST_TARGET: &str = "cooperative";
 
 /// Distributions ship older releases, which lack the feature.
 const LAVAPIPE: &str = "mesa-lavapipe>=26.2";
-const WHAT: &str = "a lavapipe with cooperative matrices";
+const WHAT: &str = "a recent lavapipe";
 
 pub(crate) fn test(workspace: &Workspace, installer: &Installer) -> Result<Outcome> {
     installer.vulkan_driver()?;

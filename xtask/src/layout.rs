@@ -2,7 +2,6 @@
 
 use cargo_metadata::{Dependency, DependencyKind, Package};
 
-use crate::lint::is_library;
 use crate::workspace::Workspace;
 
 /// What each library stands on. It may also use whatever those stand on.
@@ -37,8 +36,8 @@ fn shipped(package: &Package) -> impl Iterator<Item = &Dependency> {
     package.dependencies.iter().filter(|dependency| dependency.kind != DependencyKind::Development)
 }
 
-fn packages() -> Vec<Package> {
-    Workspace::load().unwrap().packages
+fn workspace() -> Workspace {
+    Workspace::load().unwrap()
 }
 
 #[test]
@@ -50,9 +49,9 @@ fn a_layer_reaches_down_but_not_up_or_across() {
 
 #[test]
 fn libraries_use_only_the_layers_below_them() {
-    let libraries: Vec<Package> = packages().into_iter().filter(is_library).collect();
-    assert!(!libraries.is_empty());
-    for package in &libraries {
+    let workspace = workspace();
+    assert!(workspace.libraries().count() > 0);
+    for package in workspace.libraries() {
         let name = layer(&package.name);
         assert!(below(name).is_some(), "give {} a place in LAYERS", package.name);
         for dependency in shipped(package).filter(|dependency| dependency.path.is_some()) {
@@ -63,7 +62,7 @@ fn libraries_use_only_the_layers_below_them() {
 
 #[test]
 fn only_the_runtime_depends_on_wgpu() {
-    for package in packages().iter().filter(|package| layer(&package.name) != "runtime") {
+    for package in workspace().packages.iter().filter(|package| layer(&package.name) != "runtime") {
         let wgpu = package.dependencies.iter().find(|dependency| dependency.name.starts_with("wgpu"));
         assert!(wgpu.is_none(), "{} must reach wgpu through the runtime", package.name);
     }
@@ -71,7 +70,7 @@ fn only_the_runtime_depends_on_wgpu() {
 
 #[test]
 fn no_library_ships_tokio() {
-    for package in packages().iter().filter(|package| is_library(package)) {
+    for package in workspace().libraries() {
         let tokio = shipped(package).find(|dependency| dependency.name.starts_with("tokio"));
         assert!(tokio.is_none(), "{} must not be tied to an executor", package.name);
     }

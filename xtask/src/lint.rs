@@ -62,25 +62,22 @@ fn format(workspace: &Workspace, installer: &Installer) -> Result<()> {
 
 fn clippy(workspace: &Workspace, installer: &Installer) -> Result<()> {
     installer.rust_component("clippy", "clippy")?;
-    // `--all-targets` leaves out a test that is declared `test = false`; the pattern takes it in.
-    workspace.cargo(&["clippy", "--workspace", "--all-targets", "--test", "*"]).args(DENY_WARNINGS).run()
+    let clippy = |targets: &[&str]| {
+        workspace.cargo(&["clippy", "--workspace"]).args(targets).args(DENY_WARNINGS).run()
+    };
+    clippy(&["--all-targets"])?;
+    // That leaves out tests declared `test = false`, even when they are named beside it.
+    clippy(&["--test", "*"])
 }
 
 fn wasm(workspace: &Workspace, installer: &Installer) -> Result<()> {
     installer.rust_component("clippy", "clippy")?;
     installer.wasm_target()?;
-    let mut clippy = workspace.cargo(&["clippy", "--target", WASM_TARGET]);
-    for package in &workspace.packages {
-        if is_library(package) || package.name == browser::PACKAGE {
-            clippy.args(["-p", &package.name]);
-        }
+    let mut clippy = workspace.cargo(&["clippy", "--target", WASM_TARGET, "-p", browser::PACKAGE]);
+    for package in workspace.libraries() {
+        clippy.args(["-p", &package.name]);
     }
     clippy.args(DENY_WARNINGS).run()
-}
-
-/// Whether others can depend on `package`: it is published, and is not a command.
-pub(crate) fn is_library(package: &cargo_metadata::Package) -> bool {
-    package.publish.is_none() && !package.targets.iter().any(|target| target.is_bin())
 }
 
 fn docs(workspace: &Workspace) -> Result<()> {

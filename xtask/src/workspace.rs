@@ -26,6 +26,15 @@ impl Workspace {
         })
     }
 
+    /// The packages that users depend on: the shaders, and all of `crates/` but the command.
+    pub(crate) fn libraries(&self) -> impl Iterator<Item = &Package> {
+        let folders = ["crates", "shaders"].map(|name| self.root.join(name));
+        self.packages.iter().filter(move |package| {
+            folders.iter().any(|folder| package.manifest_path.starts_with(folder))
+                && !package.targets.iter().any(|target| target.is_bin())
+        })
+    }
+
     /// The workspace of the libraries that we measure against.
     pub(crate) fn peers(&self) -> PathBuf {
         self.root.join("benches/peers")

@@ -9,7 +9,6 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::{Options, PACKAGE};
-use crate::cooperative;
 use crate::process::{Run, command};
 use crate::test::TEST_BUILD;
 use crate::workspace::{Workspace, binary, build};
@@ -114,7 +113,8 @@ fn burn(workspace: &Workspace, rebuild: bool) -> Result<Vec<Program>> {
 
 /// The same executables that `cargo xtask test` runs, with their debug assertions.
 fn tests(workspace: &Workspace) -> Result<Vec<Program>> {
-    let mut cargo = workspace.cargo(&["test", "--no-run", "--tests", "--test", cooperative::TEST_TARGET]);
+    // Unlike `--tests`, the pattern takes in the tests that are declared `test = false`.
+    let mut cargo = workspace.cargo(&["test", "--no-run", "--lib", "--test", "*"]);
     let programs = build(cargo.args(TEST_BUILD))?.into_iter().filter_map(|artifact| {
         let package = workspace.packages.iter().find(|package| package.id == artifact.package_id)?;
         let wanted = artifact.profile.test && TESTED_PACKAGES.contains(&package.name.as_str());
