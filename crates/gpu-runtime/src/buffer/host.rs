@@ -1,0 +1,71 @@
+//! A buffer's copy on the host.
+
+use std::{
+    marker::PhantomData,
+    ops::{Deref, Range},
+    sync::Arc,
+};
+
+use bytemuck::Pod;
+
+use crate::{Error, Result};
+
+/// A vector of any element type, so that a caller's is kept rather than copied.
+pub(crate) trait HostData: Send + Sync {
+    fn bytes(&self) -> &[u8];
+    fn bytes_mut(&mut self) -> &mut [u8];
+}
+
+impl<T: Pod + Send + Sync> HostData for Vec<T> {
+    fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(self)
+    }
+
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        bytemuck::cast_slice_mut(self)
+    }
+}
+
+/// `len` zeros, or an error where `vec!` would abort.
+pub(crate) fn zeroed<T: Pod>(len: u64) -> Result<Vec<T>> {
+    let data = usize::try_from(len).ok().and_then(|len| bytemuck::try_zeroed_vec(len).ok());
+    data.ok_or(Error::OutOfMemory { place: "host", requested: len.saturating_mul(size_of::<T>() as u64) })
+}
+
+#[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
+#[repr(C, align(16))]
+struct Aligned([u8; 16]);
+
+/// At least `bytes` bytes, aligned for any element, that begin with `start` and go on with zeros.
+pub(crate) fn aligned(bytes: u64, start: &[u8]) -> Result<Arc<dyn HostData>> {
+    let mut data = zeroed::<Aligned>(bytes.div_ceil(16))?;
+    data.bytes_mut()[..start.len()].copy_from_slice(start);
+    Ok(Arc::new(data))
+}
+
+/// A buffer's elements on the host, as they were when the view was taken: later writes do not show.
+pub struct HostView<T> {
+    data: Arc<dyn HostData>,
+    bytes: Range<usize>,
+    element: PhantomData<fn() -> T>,
+}
+
+impl<T: Pod> HostView<T> {
+    pub(crate) fn new(data: Arc<dyn HostData>, bytes: &Range<u64>) -> Result<Self> {
+        let bytes = bytes.start as usize..bytes.end as usize;
+        let part = &data.bytes()[bytes.clone()];
+        if part.as_ptr().cast::<T>().is_aligned() {
+            return Ok(Self { data, bytes, element: PhantomData });
+        }
+        // The buffer was made of narrower elements and cast.
+        Ok(Self { data: aligned(part.len() as u64, part)?, bytes: 0..part.len(), element: PhantomData })
+    }
+}
+
+impl<T: Pod> Deref for HostView<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        bytemuck::cast_slice(&self.data.bytes()[self.bytes.clone()])
+    }
+}

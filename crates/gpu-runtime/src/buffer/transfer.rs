@@ -1,0 +1,72 @@
+//! Moving bytes between the host and a GPU, a bounded chunk at a time.
+
+use std::{collections::VecDeque, sync::atomic::Ordering::Relaxed};
+
+use tracing::Instrument;
+
+use super::{Access, Piece, Span};
+use crate::{Gpu, Result, record::Download, task::Wait};
+
+/// The most bytes staged by one transfer.
+const CHUNK: u64 = 16 << 20;
+
+/// Cuts `pieces` into chunks, each with its position among all their bytes.
+fn chunks(pieces: &[Piece], size: u64) -> Vec<(usize, Piece)> {
+    let (mut position, mut chunks) = (0, Vec::new());
+    for Piece { block, bytes } in pieces {
+        for start in bytes.clone().step_by(size as usize) {
+            let chunk = Piece { block: block.clone(), bytes: start..bytes.end.min(start + size) };
+            let len = chunk.len() as usize;
+            chunks.push((position, chunk));
+            position += len;
+        }
+    }
+    chunks
+}
+
+impl Gpu {
+    /// Fills `pieces`, which begin on words, with `data`, after all the work recorded so far.
+    pub(super) fn write(&self, pieces: &[Piece], data: &[u8]) -> Result<()> {
+        let _span = tracing::debug_span!("upload", bytes = data.len()).entered();
+        for (position, chunk) in chunks(pieces, CHUNK) {
+            let mut recorder = self.0.recorder.lock();
+            // wgpu puts a write before the whole next submit, and so before work that still needs the old bytes.
+            if chunk.block.allocation.last_batch.load(Relaxed) == recorder.batch() {
+                drop(recorder);
+                recorder = self.compiled_recorder()?;
+                recorder.submit()?;
+            }
+            recorder.write(&chunk, &data[position..][..chunk.len() as usize])?;
+            self.pace(recorder)?;
+        }
+        Ok(())
+    }
+}
+
+/// Reads `span`, which is on a GPU, into `out`.
+pub(super) async fn download(span: &Span, out: &mut [u8], wait: Wait) -> Result<()> {
+    let gpu = span.storage.gpu().expect("a buffer that is not on the host is on a GPU");
+    let read = async {
+        let (pieces, faults) = span.resolve(&gpu, Access::Read)?;
+        // A chunk may grow by a word at each end, and must still fit in one buffer.
+        let size = CHUNK.min(gpu.capabilities().max_buffer_bytes / 2);
+        let mut chunks = chunks(&pieces, size).into_iter();
+        let mut in_flight: VecDeque<(usize, Download)> = VecDeque::new();
+        loop {
+            // The GPU fills the next chunk while the host empties this one.
+            while let Some((position, chunk)) = (in_flight.len() < 2).then(|| chunks.next()).flatten() {
+                let download = gpu.compiled_recorder_async().await?.download(&chunk)?;
+                in_flight.push_back((position, download));
+            }
+            let Some((position, download)) = in_flight.pop_front() else { break };
+            gpu.drive(download.submission(), wait);
+            download.finish(&gpu, &mut out[position..]).await?;
+        }
+        if pieces.is_empty() {
+            gpu.finish(wait).await?;
+        }
+        gpu.health().scopes_answered().await?;
+        faults.settled(gpu.health()).await
+    };
+    read.instrument(tracing::debug_span!("download", bytes = span.len())).await
+}

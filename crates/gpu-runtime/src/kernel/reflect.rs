@@ -1,0 +1,210 @@
+//! Reading a caller's WGSL with naga: is it valid on this device, and what does it bind?
+
+use naga::{AddressSpace, TypeInner, valid};
+
+use crate::{
+    Bytes, Error, Gpu, Result,
+    pipeline::{Signature, Slot, SlotKind},
+};
+
+const MAX_SOURCE_BYTES: usize = 4 << 20;
+
+/// WebGPU's default limits on uniforms with dynamic offsets.
+const MAX_UNIFORMS: usize = 8;
+const MAX_UNIFORM_BYTES: u32 = 16 << 10;
+
+/// A variable in `@group(0)`.
+pub(super) struct Variable {
+    pub(super) name: String,
+    pub(super) line: u32,
+    /// None if the entry point never uses it.
+    pub(super) slot: Option<Slot>,
+    /// The fewest bytes that it can be bound to.
+    pub(super) least_bytes: u64,
+    /// For a plain array, the bytes from one element to the next, and their scalar type if they have one.
+    pub(super) element: Option<(u32, Option<naga::Scalar>)>,
+}
+
+pub(super) struct Reflection {
+    label: String,
+    wgsl: String,
+    pub(super) entry: String,
+    pub(super) workgroup_size: [u32; 3],
+    /// Whether the entry point takes `num_workgroups`, and so can undo a folded grid.
+    pub(super) sees_grid: bool,
+    uses_subgroups: bool,
+    /// In order of binding number.
+    pub(super) variables: Vec<Variable>,
+}
+
+/// An error in the shader `label`, quoting `line` of `wgsl`.
+pub(crate) fn shader_error(label: &str, wgsl: &str, message: &str, line: Option<u32>) -> Error {
+    let quoted = line.and_then(|line| Some((line, wgsl.lines().nth((line as usize).checked_sub(1)?)?)));
+    let message = match quoted {
+        Some((line, text)) => format!("line {line}: {}\n{line:>5} | {:.200}", message.trim(), text.trim()),
+        None => message.trim().into(),
+    };
+    Error::Shader { label: label.into(), message, line }
+}
+
+const ENABLE_SUBGROUPS: &str = "enable subgroups;";
+
+impl Reflection {
+    pub(super) fn new(gpu: &Gpu, label: &str, wgsl: &str) -> Result<Self> {
+        if wgsl.len() > MAX_SOURCE_BYTES {
+            let message = format!(
+                "the source is {}; the limit is {}",
+                Bytes(wgsl.len() as u64),
+                Bytes(MAX_SOURCE_BYTES as u64)
+            );
+            return Err(shader_error(label, "", &message, None));
+        }
+        // naga refuses this directive and browsers demand it; a source may have it or not.
+        let wgsl = wgsl.replace(ENABLE_SUBGROUPS, "");
+        let line_of = |span: naga::Span| span.is_defined().then(|| span.location(&wgsl).line_number);
+        let fail = |message: &str, line| shader_error(label, &wgsl, message, line);
+
+        let module = naga::front::wgsl::parse_str(&wgsl)
+            .map_err(|error| fail(error.message(), error.labels().find_map(|(span, _)| line_of(span))))?;
+        let mut validator = valid::Validator::new(valid::ValidationFlags::all(), capabilities(gpu));
+        validator
+            .subgroup_stages(valid::ShaderStages::COMPUTE)
+            .subgroup_operations(valid::SubgroupOperationSet::all());
+        let info = validator.validate(&module).map_err(|error| {
+            let causes = std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |cause| {
+                cause.source()
+            });
+            let message: Vec<_> = causes.map(ToString::to_string).collect();
+            // Spans run from the whole function down to the expression at fault.
+            fail(&message.join(": "), error.spans().filter_map(|(span, _)| line_of(*span)).last())
+        })?;
+
+        let entries: Vec<_> = module
+            .entry_points
+            .iter()
+            .enumerate()
+            .filter(|(_, e)| e.stage == naga::ShaderStage::Compute)
+            .collect();
+        let [(index, entry)] = entries[..] else {
+            return Err(fail(
+                &format!("a kernel needs exactly one @compute entry point; this has {}", entries.len()),
+                None,
+            ));
+        };
+        if entry.workgroup_size_overrides.is_some() {
+            return Err(fail("@workgroup_size must be constant, not an override", None));
+        }
+
+        let (mut variables, mut workgroup_bytes) = (Vec::new(), 0);
+        for (handle, global) in module.global_variables.iter() {
+            let used = !info.get_entry_point(index)[handle].is_empty();
+            let (name, ty) = (global.name.clone().unwrap_or_default(), &module.types[global.ty].inner);
+            let line = line_of(module.global_variables.get_span(handle));
+            let refuse = |why: &str| Err(fail(&format!("`{name}` {why}"), line));
+            let size = ty.size(module.to_ctx());
+            let kind = match global.space {
+                AddressSpace::WorkGroup if used => {
+                    workgroup_bytes += u64::from(size);
+                    continue;
+                }
+                AddressSpace::Storage { access } if access.contains(naga::StorageAccess::STORE) => {
+                    SlotKind::Write
+                }
+                AddressSpace::Storage { .. } => SlotKind::Read,
+                AddressSpace::Uniform if size <= MAX_UNIFORM_BYTES => {
+                    SlotKind::Value(size.next_multiple_of(4))
+                }
+                AddressSpace::Uniform if used => {
+                    return refuse("is a uniform of more than 16 KiB; make it var<storage>");
+                }
+                AddressSpace::Handle if used => {
+                    return refuse("is a texture or sampler; a kernel binds only buffers");
+                }
+                _ => continue,
+            };
+            let Some(binding) = global
+                .binding
+                .as_ref()
+                .filter(|binding| !used || (binding.group == 0 && binding.binding < 1000))
+            else {
+                return refuse("must be in @group(0), at a @binding below 1000");
+            };
+            let element = match *ty {
+                TypeInner::Array { base, stride, .. } => Some((stride, module.types[base].inner.scalar())),
+                _ => None,
+            };
+            let slot = used.then_some(Slot { binding: binding.binding, kind });
+            variables.push(Variable {
+                name,
+                line: line.unwrap_or(1),
+                slot,
+                least_bytes: size.into(),
+                element,
+            });
+        }
+        variables.sort_by_key(|variable| variable.slot.map(|slot| slot.binding));
+
+        let is_grid = |binding: &Option<naga::Binding>| {
+            matches!(binding, Some(naga::Binding::BuiltIn(naga::BuiltIn::NumWorkGroups)))
+        };
+        let sees_grid =
+            entry.function.arguments.iter().any(|argument| match &module.types[argument.ty].inner {
+                TypeInner::Struct { members, .. } => members.iter().any(|member| is_grid(&member.binding)),
+                _ => is_grid(&argument.binding),
+            });
+        let without_subgroups = capabilities(gpu) - valid::Capabilities::SUBGROUP;
+        let uses_subgroups = cfg!(target_family = "wasm")
+            && valid::Validator::new(valid::ValidationFlags::all(), without_subgroups)
+                .validate(&module)
+                .is_err();
+        let (entry, workgroup_size) = (entry.name.clone(), entry.workgroup_size);
+        let this =
+            Self { label: label.into(), wgsl, entry, workgroup_size, sees_grid, uses_subgroups, variables };
+        this.check_limits(gpu, workgroup_bytes).map(|()| this)
+    }
+
+    fn check_limits(&self, gpu: &Gpu, workgroup_bytes: u64) -> Result<()> {
+        let (caps, slots) = (gpu.capabilities(), self.signature().slots);
+        let uniforms = slots.iter().filter(|slot| matches!(slot.kind, SlotKind::Value(_))).count();
+        let threads = self.workgroup_size.iter().map(|&extent| u64::from(extent)).product();
+        let limits = [
+            ("storage buffers", (slots.len() - uniforms) as u64, caps.max_storage_buffers.into()),
+            ("uniforms", uniforms as u64, MAX_UNIFORMS as u64),
+            ("threads in a workgroup", threads, caps.max_workgroup_threads.into()),
+            ("bytes of workgroup memory", workgroup_bytes, caps.max_workgroup_bytes.into()),
+        ];
+        match limits.into_iter().find(|(_, used, limit)| used > limit) {
+            Some((what, used, limit)) => {
+                Err(self.error(&format!("it uses {used} {what}; the limit is {limit}"), None))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The source as this platform's compiler wants it, with every line where it was.
+    pub(super) fn for_target(&self) -> String {
+        format!("{}{}", if self.uses_subgroups { ENABLE_SUBGROUPS } else { "" }, self.wgsl)
+    }
+
+    pub(super) fn signature(&self) -> Signature {
+        Signature {
+            slots: self.variables.iter().filter_map(|variable| variable.slot).collect(),
+            immediate_bytes: 0,
+        }
+    }
+
+    pub(super) fn error(&self, message: &str, line: Option<u32>) -> Error {
+        shader_error(&self.label, &self.wgsl, message, line)
+    }
+}
+
+fn capabilities(gpu: &Gpu) -> valid::Capabilities {
+    use valid::Capabilities as Can;
+    let caps = gpu.capabilities();
+    let mut can = Can::default();
+    can.set(Can::SHADER_FLOAT16, caps.f16);
+    can.set(Can::FLOAT64, caps.f64);
+    can.set(Can::SHADER_INT64, caps.i64);
+    can.set(Can::SUBGROUP, caps.subgroups.is_some());
+    can
+}

@@ -1,0 +1,150 @@
+//! Launching Warpweft's own shaders.
+
+use std::{ops::Range, sync::Arc};
+
+use bytemuck::Pod;
+use warpweft_shaders::Shader;
+
+use crate::{
+    Buffer, Choice, Gpu, Result,
+    buffer::Access,
+    pipeline::SlotKind,
+    pool::ALIGN,
+    record::{Arg, Command, Describe, Dispatch, Words, fold_grid},
+};
+
+/// One dispatch of a [`Shader`]. Buffers and parameters are given in the order of its interface.
+///
+/// The shader runs without bounds checks, so whoever builds a launch must have checked its parameters against
+/// the lengths of its buffers. A binding begins [`binding_lead`] bytes before its buffer, and runs on to a
+/// multiple of 16 bytes.
+#[must_use]
+pub struct Launch {
+    args: Vec<Arg>,
+    params: Words,
+}
+
+impl Default for Launch {
+    fn default() -> Self {
+        // The first parameter is the number of groups, which `run` fills in.
+        Self { args: Vec::with_capacity(6), params: Words::from_slice(&[0]) }
+    }
+}
+
+impl Launch {
+    /// Binds a buffer that the shader reads.
+    pub fn read<T>(&mut self, buffer: &Buffer<T>) -> &mut Self {
+        self.args.push(Arg::Widened(buffer.span.clone(), Access::Read));
+        self
+    }
+
+    /// Binds a buffer of which the shader writes every element.
+    pub fn write<T>(&mut self, buffer: &Buffer<T>) -> &mut Self {
+        self.args.push(Arg::Widened(buffer.span.clone(), Access::Overwrite));
+        self
+    }
+
+    /// Binds four zero words. If the shader sets the first, reading its outputs, or anything computed from
+    /// them, fails with the message that `describe` makes of all four.
+    pub fn flag(&mut self, describe: Describe) -> &mut Self {
+        self.args.push(Arg::Flag(describe));
+        self
+    }
+
+    /// Appends the fields of `params`, each of 32 bits.
+    pub fn params(&mut self, params: &impl Pod) -> &mut Self {
+        self.params.extend_from_slice(bytemuck::cast_slice(std::slice::from_ref(params)));
+        self
+    }
+
+    /// Records `groups` workgroups of `shader`, or nothing if there are none.
+    ///
+    /// # Errors
+    /// Where a buffer cannot be put on `gpu` or bound whole, or the device is lost.
+    pub fn run<S: Shader>(self, gpu: &Gpu, shader: &S, groups: u64) -> Result<()> {
+        if groups == 0 {
+            return gpu.health().check();
+        }
+        let Self { mut args, params: mut immediates } = self;
+        let (pipeline, grid) = (gpu.0.pipelines.builtin(shader)?, fold_grid(gpu, groups)?);
+        let _span = tracing::trace_span!("dispatch", label = &*pipeline.label, groups).entered();
+        immediates[0] = groups as u32;
+
+        let (signature, bytes) = (&pipeline.layout.signature, size_of_val(&*immediates) as u32);
+        let fits = match signature.slots.last().map(|slot| slot.kind) {
+            Some(SlotKind::Value(size)) => {
+                args.push(Arg::Value(std::mem::take(&mut immediates)));
+                size == bytes
+            }
+            _ => signature.immediate_bytes == bytes,
+        };
+        assert!(
+            fits && args.len() == signature.slots.len(),
+            "{} is launched against its interface",
+            pipeline.label
+        );
+        gpu.enqueue(Command::Dispatch(Dispatch { pipeline, args, immediates, grid }))
+    }
+}
+
+/// How many bytes a [`Launch`]'s binding of `buffer` holds before the buffer's first.
+pub fn binding_lead<T>(buffer: &Buffer<T>) -> u64 {
+    buffer.span.bytes.start % ALIGN
+}
+
+/// Cuts `0..len` into the fewest ranges such that, in each of `buffers`, the elements of a range lie within one
+/// binding. Each buffer comes with the size of its elements.
+///
+/// # Errors
+/// Where a buffer's elements are too large to split.
+pub fn pieces<'a>(
+    gpu: &Gpu,
+    len: u64,
+    buffers: impl IntoIterator<Item = (&'a Buffer<u8>, u64)>,
+) -> Result<Vec<Range<u64>>> {
+    let mut cuts = vec![0, len];
+    for (buffer, size) in buffers {
+        let (stride, start) = (buffer.span.storage.stride(gpu)?, buffer.span.bytes.start);
+        let seams = (start / stride + 1..).map(|index| (index * stride - start) / size);
+        cuts.extend(seams.take_while(|&seam| seam < len));
+    }
+    cuts.sort_unstable();
+    cuts.dedup();
+    Ok(cuts.windows(2).map(|pair| pair[0]..pair[1]).collect())
+}
+
+/// Asks the device's hooks which of `candidates` should solve `problem`. `names` runs only if there are hooks.
+pub fn choose(
+    gpu: &Gpu,
+    family: &'static str,
+    problem: &[u64],
+    names: impl FnOnce() -> Vec<&'static str>,
+    default: usize,
+) -> usize {
+    let chosen = gpu.0.pipelines.hooks().and_then(|hooks| {
+        let candidates = names();
+        hooks
+            .choose(&Choice { family, problem, candidates: &candidates, default })
+            .filter(|&index| index < candidates.len())
+    });
+    chosen.unwrap_or(default)
+}
+
+/// A handle to `buffer` that refuses writes.
+pub fn read_only<T>(mut buffer: Buffer<T>) -> Buffer<T> {
+    buffer.read_only = true;
+    buffer
+}
+
+/// `buffer` if nobody else can change it, and otherwise a copy.
+///
+/// # Errors
+/// As [`Buffer::copy_from`].
+pub fn into_exclusive<T: Pod + Send + Sync>(buffer: Buffer<T>) -> Result<Buffer<T>> {
+    let storage = &buffer.span.storage;
+    if (buffer.read_only || Arc::strong_count(storage) == 1) && !storage.is_shared() {
+        return Ok(buffer);
+    }
+    let copy = Buffer::zeros(buffer.len())?;
+    copy.copy_from(&buffer).map(|()| copy)
+}

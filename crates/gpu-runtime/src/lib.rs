@@ -1,0 +1,75 @@
+//! Devices, buffers, recording and timing for GPU computing on wgpu.
+//!
+//! A [`Gpu`] is a cheap handle to one device. A [`Buffer`] holds data on the host, on a GPU or on both, and
+//! moves it when it is needed elsewhere. Work is recorded in order, submitted in batches, and waited for only
+//! when something is read. A [`Kernel`] runs your own WGSL on those buffers:
+//!
+//! ```
+//! use warpweft_runtime::{Buffer, Gpu, Kernel};
+//!
+//! let gpu = Gpu::open()?;
+//! let scale = Kernel::new(&gpu, "scale", "
+//!     @group(0) @binding(0) var<storage, read_write> data: array<f32>;
+//!     @group(0) @binding(1) var<uniform> factor: f32;
+//!
+//!     @compute @workgroup_size(64)
+//!     fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+//!         if id.x < arrayLength(&data) { data[id.x] *= factor; }
+//!     }")?;
+//!
+//! let data = Buffer::from_vec(vec![1.0f32, 2.0, 3.0]);
+//! scale.threads(data.len()).bind("data", &data).uniform("factor", &10.0f32).run()?;
+//! assert_eq!(data.to_vec()?, [10.0, 20.0, 30.0]);
+//! # Ok::<(), warpweft_runtime::Error>(())
+//! ```
+//!
+//! Whatever waits has an `_async` form, which completes under any executor with no polling by you. The
+//! blocking forms exist on native targets only. To share a device with your own wgpu code, see [`wgpu31`].
+
+mod adapter;
+mod buffer;
+mod bytes;
+mod capabilities;
+mod capture;
+mod config;
+mod error;
+mod fault;
+mod gpu;
+mod health;
+mod hooks;
+mod kernel;
+mod launch;
+mod pipeline;
+#[cfg(not(target_family = "wasm"))]
+mod poller;
+mod pool;
+mod record;
+mod stats;
+mod task;
+mod timing;
+pub mod wgpu31;
+
+pub use adapter::{AdapterInfo, AdapterKind, Backend, adapters_async, is_available_async};
+#[cfg(not(target_family = "wasm"))]
+pub use adapter::{adapters, is_available};
+pub use buffer::{Buffer, HostView};
+pub(crate) use bytes::Bytes;
+pub use capabilities::{Capabilities, CooperativeMatrix, Profile, Subgroups};
+pub use capture::Capture;
+pub use config::{GpuConfig, Power};
+pub use error::{Error, Result};
+pub use gpu::Gpu;
+pub use hooks::{Choice, Hooks, Recipe};
+pub use kernel::{Call, Kernel};
+pub use stats::{MemoryStats, PipelineStats, Stats};
+pub use timing::{Clock, KernelTime, Profiler, Timer, Timing};
+
+/// What Warpweft's other crates build on. It changes with them, and no promise of compatibility covers it.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::{
+        bytes::Bytes,
+        launch::{Launch, binding_lead, choose, into_exclusive, pieces, read_only},
+        task::offload,
+    };
+}

@@ -1,0 +1,221 @@
+//! The one recorder of a device: it gathers steps and submits them.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use super::{
+    Download, Staging,
+    batch::{Batch, Binder},
+    command::Work,
+    flags::Flags,
+};
+use crate::{Result, buffer::Piece, fault::Verdict, health::Health, pool::Allocation, timing::Observers};
+
+/// After a wait the GPU is idle, so the first batch is short to get it going. Each later one is twice as long,
+/// up to a length at which the cost of a submit no longer shows.
+const FIRST_BATCH: usize = 8;
+const LONGEST_BATCH: usize = 128;
+
+/// While a shader compiles the batch grows rather than wait, so that the next ones compile beside it.
+const LONGEST_WHILE_COMPILING: usize = 1024;
+
+const RING_BYTES: u64 = 512 << 10;
+
+/// Uploaded bytes that make a batch worth submitting.
+const BATCH_UPLOAD_BYTES: u64 = 32 << 20;
+
+/// Recording waits while more than this is in flight.
+const MOST_IN_FLIGHT: usize = 16;
+const MOST_STAGED_BYTES: u64 = 128 << 20;
+
+pub(crate) struct Recorder {
+    queue: wgpu::Queue,
+    batch: Batch,
+    binder: Binder,
+    staging: Arc<Staging>,
+    pub(crate) observers: Observers,
+    /// The batch's pipelines that were still compiling when they were recorded.
+    compiling: Vec<Arc<Verdict>>,
+    /// Allocations that left the pool while the batch may still use them.
+    retired: Vec<Arc<Allocation>>,
+    uploaded: u64,
+    target: usize,
+    /// Submissions not known to be done, with the bytes that each uploads.
+    in_flight: VecDeque<(wgpu::SubmissionIndex, u64)>,
+    dispatches: u64,
+}
+
+impl Recorder {
+    pub(crate) fn new(health: Arc<Health>, queue: wgpu::Queue, timestamps: bool) -> Self {
+        Self {
+            queue,
+            batch: Batch::new(1, RING_BYTES),
+            staging: Staging::new(health.clone()),
+            observers: Observers::new(timestamps),
+            binder: Binder { flags: Flags::new(health.clone()), groups: Default::default(), health },
+            compiling: Vec::new(),
+            retired: Vec::new(),
+            uploaded: 0,
+            target: FIRST_BATCH,
+            in_flight: VecDeque::new(),
+            dispatches: 0,
+        }
+    }
+
+    /// The serial number of the batch being gathered.
+    pub(crate) fn batch(&self) -> u64 {
+        self.batch.serial
+    }
+
+    /// Dispatches recorded and batches submitted.
+    pub(crate) fn counts(&self) -> (u64, u64) {
+        (self.dispatches, self.batch.serial - 1)
+    }
+
+    pub(super) fn has_room(&self, work: &Work<'_>) -> bool {
+        self.batch.has_room(work)
+    }
+
+    pub(super) fn push(&mut self, work: &Work<'_>) -> Result<()> {
+        self.batch.push(work, &mut self.binder)?;
+        if let Work::Dispatch(dispatch, _) = work {
+            self.dispatches += 1;
+            if dispatch.pipeline.raw.get().is_none() {
+                self.compiling.push(dispatch.pipeline.verdict.clone());
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn clear(&mut self, pieces: &[Piece]) {
+        pieces.iter().for_each(|piece| self.batch.clear(piece));
+    }
+
+    /// Stages `data` for `piece`, padded to a whole word.
+    pub(crate) fn write(&mut self, piece: &Piece, data: &[u8]) -> Result<()> {
+        let (raw, (words, rest)) = (&piece.block.allocation.raw, data.as_chunks::<4>());
+        let mut last = [0; 4];
+        last[..rest.len()].copy_from_slice(rest);
+        self.uploaded += data.len().max(4096) as u64;
+        self.binder.health.guard(|| {
+            self.queue.write_buffer(raw, piece.bytes.start, words.as_flattened());
+            if !rest.is_empty() {
+                self.queue.write_buffer(raw, piece.bytes.start + 4 * words.len() as u64, &last);
+            }
+        })
+    }
+
+    /// Submits the batch with a copy of `piece` to the host at its end.
+    pub(crate) fn download(&mut self, piece: &Piece) -> Result<Download> {
+        let words = Piece {
+            block: piece.block.clone(),
+            bytes: piece.bytes.start / 4 * 4..piece.bytes.end.next_multiple_of(4),
+        };
+        let buffer = self.staging.take(words.len())?;
+        self.batch.copy(&words, &buffer, 0);
+        let submission = self.submit_to_wait()?;
+        let skip = (piece.bytes.start % 4) as usize;
+        self.staging.download(buffer, skip..skip + piece.len() as usize, submission)
+    }
+
+    /// Drops the cached bind groups that keep `allocation` alive.
+    pub(crate) fn forget(&mut self, allocation: &Allocation) {
+        self.binder.groups.forget(&[allocation.id].into_iter().collect());
+    }
+
+    pub(crate) fn retire(&mut self, allocations: Vec<Arc<Allocation>>) {
+        self.binder.groups.forget(&allocations.iter().map(|allocation| allocation.id).collect());
+        self.retired.extend(allocations);
+        if self.is_empty() {
+            self.free_retired();
+        }
+    }
+
+    fn free_retired(&mut self) {
+        // A browser would free a dropped buffer only at its next garbage collection.
+        if cfg!(target_family = "wasm") {
+            self.retired.iter().for_each(|allocation| allocation.raw.destroy());
+        }
+        self.retired.clear();
+    }
+
+    fn is_empty(&self) -> bool {
+        self.batch.len() == 0 && self.uploaded == 0
+    }
+
+    /// A pipeline that the batch needs and that is not compiled yet.
+    pub(super) fn compiling(&mut self) -> Option<Arc<Verdict>> {
+        self.compiling.retain(|verdict| verdict.get().is_none());
+        self.compiling.first().cloned()
+    }
+
+    /// Whether the batch should be submitted now.
+    pub(super) fn is_due(&mut self) -> bool {
+        let target = if self.compiling().is_some() { LONGEST_WHILE_COMPILING } else { self.target };
+        self.batch.len() >= target || self.uploaded >= BATCH_UPLOAD_BYTES || self.observers.wants_each_alone()
+    }
+
+    /// The oldest submission, if too much is in flight. The caller waits for it.
+    pub(super) fn overdue(&mut self) -> Option<wgpu::SubmissionIndex> {
+        let staged: u64 = self.in_flight.iter().map(|(_, bytes)| bytes).sum();
+        let too_much = self.in_flight.len() > MOST_IN_FLIGHT || staged > MOST_STAGED_BYTES;
+        too_much.then(|| self.in_flight.pop_front()).flatten().map(|(submission, _)| submission)
+    }
+
+    /// Submits for a caller that will wait for the result, and so for everything before it.
+    pub(super) fn submit_to_wait(&mut self) -> Result<Option<wgpu::SubmissionIndex>> {
+        let submission = self.submit()?;
+        self.target = FIRST_BATCH;
+        self.in_flight.clear();
+        Ok(submission)
+    }
+
+    /// Submits the batch, whose pipelines are all compiled. Gives nothing if it was empty, or in a browser.
+    pub(crate) fn submit(&mut self) -> Result<Option<wgpu::SubmissionIndex>> {
+        let health = self.binder.health.clone();
+        if self.is_empty() {
+            return health.check().map(|()| None);
+        }
+        let _span = tracing::debug_span!("submit", steps = self.batch.len()).entered();
+        let submitted = health.guard(|| self.encode_and_submit()).flatten();
+        // The batch held work of many owners, none of whom could now trust a result.
+        let submission = submitted.map_err(|error| health.lose(error.to_string()))?;
+        match &submission {
+            Some(submission) => self.in_flight.push_back((submission.clone(), self.uploaded)),
+            None if cfg!(target_family = "wasm") => {}
+            None => return Err(health.lose("the queue refused work")),
+        }
+        self.batch.serial += 1;
+        self.uploaded = 0;
+        self.target = (self.target * 2).min(LONGEST_BATCH);
+        self.free_retired();
+        Ok(submission)
+    }
+
+    fn encode_and_submit(&mut self) -> Result<Option<wgpu::SubmissionIndex>> {
+        let Self { queue, batch, binder, staging, observers, .. } = self;
+        let health = &binder.health;
+        let mut encoder =
+            health.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("warpweft") });
+        let mut stamps = observers.stamps(health, batch.len());
+        let label = batch.last_label();
+        batch.encode(queue, &mut encoder, stamps.as_mut());
+        binder.flags.check(std::mem::take(&mut batch.flags), staging, &mut encoder)?;
+        stamps.map(|stamps| stamps.collect(health, queue, staging, &mut encoder)).transpose()?;
+        Ok(observers.submit(health, queue, label, encoder.finish()))
+    }
+
+    /// Encodes `works` into a caller's encoder, with parameters and flags of their own.
+    pub(super) fn encode_apart(
+        &mut self,
+        works: &[Work<'_>],
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> Result<()> {
+        let mut batch = Batch::new(0, works.iter().map(Work::param_bytes).sum());
+        works.iter().try_for_each(|work| batch.push(work, &mut self.binder))?;
+        self.dispatches += works.iter().filter(|work| matches!(work, Work::Dispatch(..))).count() as u64;
+        self.binder.health.guard(|| {
+            batch.encode(&self.queue, encoder, None);
+            self.binder.flags.check(batch.flags, &self.staging, encoder)
+        })?
+    }
+}

@@ -1,0 +1,89 @@
+//! The elementwise kernel.
+
+use askama::Template;
+use serde::Serialize;
+
+use super::{Expr, THREADS, expr::Library, output::Output, params, render};
+use crate::{Binding, Interface, Shader, shader::sealed::Sealed};
+
+/// The order in which a [`Map`] visits its elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub enum Walk {
+    /// In order, each thread taking this many evaluations.
+    Linear(u8),
+    /// In tiles of [`Map::TILE_ROWS`] by [`Map::TILE_COLUMNS`] evaluations, for inputs that are transposed.
+    Tiled,
+    /// In order, with [`Op::Product`](super::Op::Product) the sum of a split matmul's partial results.
+    Partials,
+}
+
+/// Evaluates an [`Expr`] at every index. It binds `out`, the expression's inputs, and then any partial results.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[template(path = "kernels/map.wgsl")]
+pub struct Map {
+    /// What to compute.
+    pub expr: Expr,
+    /// In what order.
+    pub walk: Walk,
+    /// Whether the device has `f16` in shaders.
+    pub f16: bool,
+}
+
+params! {
+    /// The parameters of [`Map`], which come before its expression's.
+    MapParams {
+        /// The number of evaluations: of elements, or of fours.
+        count: u32,
+        /// The flat index that the first element has in the whole result.
+        first: u32,
+        /// The offset of that element in `out`.
+        out_first: u32,
+        /// When tiled, the rows of a plane.
+        rows: u32,
+        /// When tiled, the evaluations in a row.
+        columns: u32,
+        /// The number of partial results to sum.
+        splits: u32,
+    }
+}
+
+impl Map {
+    /// The rows of a tile.
+    pub const TILE_ROWS: u32 = 64;
+    /// The evaluations in a tile's row.
+    pub const TILE_COLUMNS: u32 = 16;
+
+    fn output(&self) -> Output {
+        Output::new(self.expr.dtype(), self.expr.width, self.f16)
+    }
+}
+
+impl Sealed for Map {}
+
+impl Shader for Map {
+    const FAMILY: &'static str = "map";
+
+    fn label(&self) -> String {
+        let kind = match self.walk {
+            Walk::Linear(_) => "map",
+            Walk::Tiled => "transpose",
+            Walk::Partials => "matmul finish",
+        };
+        format!("{kind} {}{}", self.expr.dtype(), self.expr.summary())
+    }
+
+    fn interface(&self) -> Interface {
+        let mut interface = MapParams::interface();
+        self.output().declare(&mut interface);
+        self.expr.declare("value", &mut interface);
+        if self.walk == Walk::Partials {
+            interface.bindings.push(Binding::read("partials", self.expr.product().register(self.expr.width)));
+        }
+        interface
+    }
+
+    fn body(&self) -> String {
+        [render(self), self.expr.source("value", true, "p.first"), render(&self.output()), render(&Library)]
+            .join("\n")
+    }
+}

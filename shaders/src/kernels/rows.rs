@@ -1,0 +1,86 @@
+//! The kernel that normalises rows which fit in a workgroup's registers.
+
+use askama::Template;
+use serde::Serialize;
+
+use super::{DType, Expr, THREADS, Width, expr::Library, output::Output, params, render};
+use crate::{Interface, Shader, shader::sealed::Sealed};
+
+/// What is done to each row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub enum RowOp {
+    /// `exp(x - max) / sum`.
+    Softmax,
+    /// `(x - mean) / sqrt(variance + epsilon)`, with the biased variance.
+    Standardize,
+}
+
+/// Normalises the rows of a float [`Expr`] and passes the f32 results through another.
+/// It binds `out`, the inputs of `input`, and then those of `epilogue`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[template(path = "kernels/rows.wgsl")]
+pub struct Rows {
+    /// The normalisation.
+    pub op: RowOp,
+    /// The values.
+    pub input: Expr,
+    /// What becomes of the results; of the same width.
+    pub epilogue: Expr,
+    /// The threads that share a row: a power of two up to [`THREADS`].
+    pub team: u32,
+    /// The evaluations that each holds.
+    pub held: u32,
+    /// Whether a team combines its values by subgroup shuffles.
+    pub subgroups: bool,
+    /// Whether the device has `f16` in shaders.
+    pub f16: bool,
+}
+
+params! {
+    /// The parameters of [`Rows`], which come before those of its two expressions.
+    RowsParams {
+        /// The number of rows.
+        rows: u32,
+        /// The evaluations in a row.
+        len: u32,
+        /// What is added to the variance.
+        epsilon: f32,
+    }
+}
+
+impl Rows {
+    fn output(&self) -> Output {
+        Output::new(self.epilogue.dtype(), self.epilogue.width, self.f16)
+    }
+
+    /// Each way in which a team combines values: a name, and the function of two values.
+    fn combiners(&self) -> &'static [(&'static str, &'static str)] {
+        &[("sum", "add_f32"), ("max", "max")][..if self.op == RowOp::Softmax { 2 } else { 1 }]
+    }
+}
+
+impl Sealed for Rows {}
+
+impl Shader for Rows {
+    const FAMILY: &'static str = "rows";
+
+    fn label(&self) -> String {
+        let name = if self.op == RowOp::Softmax { "softmax" } else { "layer norm" };
+        format!("{name} {}{}{}", self.epilogue.dtype(), self.input.summary(), self.epilogue.summary())
+    }
+
+    fn interface(&self) -> Interface {
+        let mut interface = RowsParams::interface();
+        interface.needs.subgroups = self.subgroups;
+        self.output().declare(&mut interface);
+        self.input.declare("value", &mut interface);
+        self.epilogue.declare("finish", &mut interface);
+        interface
+    }
+
+    fn body(&self) -> String {
+        let (input, epilogue) =
+            (self.input.source("value", false, "0u"), self.epilogue.source("finish", true, "0u"));
+        [render(self), input, epilogue, render(&self.output()), render(&Library)].join("\n")
+    }
+}

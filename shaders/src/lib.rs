@@ -1,0 +1,29 @@
+//! The WGSL of Warpweft, each template behind a typed struct.
+//!
+//! A [`Shader`] is a small value that names one variant of a template. It is at once the key under which
+//! the runtime keeps the pipeline, the recipe from which that pipeline can be built again, and the source
+//! of the text. Sizes and scalars are never part of it: they are parameters, so a new shape is no new shader.
+//!
+//! A template holds only functions. Its `enable` lines, parameter struct and bindings are written by
+//! [`assemble`] from its [`Interface`], so Rust and WGSL cannot disagree about them.
+//!
+//! ```
+//! # #[cfg(feature = "kernels")] {
+//! use warpweft_shaders::{Target, Variant, kernels::*};
+//!
+//! let steps = [Step { op: Op::Index, dtype: DType::U32 }].into_iter().collect();
+//! let expr = Expr { steps, inputs: Default::default(), scalars: 0, width: Width::Four };
+//! let count_up = Map { expr, walk: Walk::Linear(1), f16: false };
+//! assert!(Variant::of(&count_up).wgsl(Target::default()).contains("fn main("));
+//! # }
+//! ```
+//!
+//! This crate serves Warpweft's other crates, and its API changes with them.
+
+mod interface;
+#[cfg(feature = "kernels")]
+pub mod kernels;
+mod shader;
+
+pub use interface::{Binding, Interface, Needs, Param, Target, assemble};
+pub use shader::{Shader, Variant};
