@@ -1,0 +1,77 @@
+//! Giving a program to a launch: its buffers, its parameters, and its part of the shader's key.
+
+use warpweft_runtime::{
+    Buffer, Error, Result,
+    internal::{Launch, binding_lead},
+};
+use warpweft_shaders::kernels::{Expr, Input, Load, Width};
+
+use crate::{DType, Program, View};
+
+/// Shaders count in 32 bits, and add a few workgroups' worth to an index before they test it.
+const MAX_INDEX: usize = u32::MAX as usize - (1 << 20);
+
+/// `count` as a shader's parameter.
+pub(crate) fn word(count: usize) -> Result<u32> {
+    match count <= MAX_INDEX {
+        true => Ok(count as u32),
+        false => {
+            Err(Error::Limit(format!("{count} elements in one GPU operation; the limit is {MAX_INDEX}")))
+        }
+    }
+}
+
+/// The offset of `buffer`'s first element within its binding.
+pub(crate) fn first_element(buffer: &Buffer<u8>, dtype: DType) -> usize {
+    binding_lead(buffer) as usize / dtype.size()
+}
+
+/// An output of `len` elements, which takes no memory until a launch writes it.
+pub(crate) fn output(len: usize, dtype: DType) -> Result<Buffer<u8>> {
+    Buffer::zeros((len as u64).saturating_mul(dtype.size() as u64))
+}
+
+/// Four at a time where runs of `len` elements allow it.
+pub(crate) fn width_for(len: usize) -> Width {
+    if len.is_multiple_of(4) { Width::Four } else { Width::One }
+}
+
+impl View {
+    /// The cheapest way to fetch four elements from an index that is a multiple of four.
+    pub(crate) fn load_of_four(&self) -> Load {
+        let Some((inner, outer)) = self.axes.split_last() else { return Load::Splat };
+        let stays_in_a_row = outer.is_empty() || inner.size.is_multiple_of(4);
+        let aligned = first_element(&self.buffer, self.dtype).is_multiple_of(4)
+            && outer.iter().all(|axis| axis.stride.is_multiple_of(4));
+        match inner.stride {
+            0 if stays_in_a_row => Load::Splat,
+            1 if stays_in_a_row && aligned => Load::Vector,
+            _ => Load::Gather,
+        }
+    }
+}
+
+impl Program {
+    /// Appends the inputs and parameters to `launch`.
+    pub(crate) fn bind(&self, width: Width, launch: &mut Launch) -> Result<Expr> {
+        word(self.len)?;
+        let mut inputs = smallvec::SmallVec::new();
+        for view in &self.inputs {
+            let first = first_element(&view.buffer, view.dtype);
+            let last = first + (view.buffer.len() as usize / view.dtype.size()).saturating_sub(1);
+            launch.read(&view.buffer).params(&[word(first)?, word(last)?]);
+            for (position, axis) in view.axes.iter().enumerate() {
+                if position > 0 {
+                    launch.params(&word(axis.size)?);
+                }
+                launch.params(&word(axis.stride)?);
+            }
+            let load = if width == Width::Four { view.load_of_four() } else { Load::Gather };
+            inputs.push(Input { dtype: view.dtype, rank: view.axes.len() as u8, load });
+        }
+        for scalar in &self.scalars {
+            launch.params(scalar);
+        }
+        Ok(Expr { steps: self.steps.clone(), inputs, scalars: self.scalars.len() as u8, width })
+    }
+}

@@ -1,0 +1,98 @@
+//! What a kernel is asked to compute.
+
+use warpweft_runtime::{Buffer, Error, Gpu, Result};
+
+use crate::{Product, Program, Reduction, RowOp, map, matmul, reduce, rows, select};
+
+/// One kernel's work. The result is a new, contiguous buffer.
+///
+/// So that a dispatch binds no more than WebGPU's eight buffers, the programs of one job have at most
+/// [`Self::MAX_INPUTS`] inputs among them, less those that the job itself needs.
+#[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "a job lives on the stack for one call")]
+pub enum Job {
+    /// The program's value at every index.
+    Map(Program),
+    /// `input`, seen as `[outer, len, inner]`, reduced to `[outer, inner]` in its widened type.
+    Reduce {
+        /// How values are combined.
+        op: Reduction,
+        /// The values.
+        input: Program,
+        /// `[outer, len, inner]`; `len` is at least 1.
+        shape: [usize; 3],
+    },
+    /// Each row of `input` normalised in f32, and passed through `epilogue` as its [`Op::Product`](crate::Op).
+    Rows {
+        /// The normalisation.
+        op: RowOp,
+        /// The values: floats.
+        input: Program,
+        /// The length of a row: from 1 to [`MAX_ROW`](crate::MAX_ROW).
+        len: usize,
+        /// What is added to the variance.
+        epsilon: f32,
+        /// What becomes of the results.
+        epilogue: Program,
+    },
+    /// `[outer, indices.len, inner]` picked from `source`. It needs one binding of its own.
+    ///
+    /// An index out of range is an [`Error::Fault`] when the result, or anything made from it, is read.
+    IndexSelect {
+        /// The values.
+        source: Program,
+        /// The source's `[outer, size, inner]`.
+        shape: [usize; 3],
+        /// The indices: u32 or i32.
+        indices: Program,
+    },
+    /// A matrix product, passed through `epilogue` as its [`Op::Product`](crate::Op) at each result's index in
+    /// the output. It needs two bindings of its own.
+    Matmul {
+        /// The factors and the output's layout.
+        product: Product,
+        /// What becomes of the results.
+        epilogue: Program,
+    },
+}
+
+/// The product of `shape`, saturating.
+pub(crate) fn volume(shape: &[usize]) -> usize {
+    shape.iter().fold(1, |volume, &size| size.saturating_mul(volume))
+}
+
+impl Job {
+    /// The most buffers that a job reads.
+    pub const MAX_INPUTS: usize = 7;
+
+    /// Records the job on `gpu`.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] where its parts do not fit each other; [`Error::Limit`] where an operand is larger
+    /// than one binding (contiguous elementwise work is split instead); and the device's own errors.
+    pub fn run(&self, gpu: &Gpu) -> Result<Buffer<u8>> {
+        match self {
+            Self::Map(program) => program.check(program.len).and_then(|()| map::run(gpu, program)),
+            Self::Reduce { op, input, shape } => {
+                input.check(volume(shape)).and_then(|()| reduce::run(gpu, *op, input, *shape))
+            }
+            Self::Rows { op, input, len, epsilon, epilogue } => {
+                input.check(epilogue.len).and(epilogue.check(input.len))?;
+                rows::run(gpu, *op, input, *len, *epsilon, epilogue)
+            }
+            Self::IndexSelect { source, shape, indices } => {
+                source.check(volume(shape)).and(indices.check(indices.len))?;
+                select::run(gpu, source, *shape, indices)
+            }
+            Self::Matmul { product, epilogue } => {
+                product.check().and(epilogue.check(product.len()))?;
+                matmul::run(gpu, product, epilogue)
+            }
+        }
+    }
+
+    /// The message for `index` on an axis of `size`, the same on every back end.
+    pub fn bad_index(index: i64, size: usize) -> Error {
+        Error::Fault(format!("index_select: index {index} is out of range for an axis of size {size}"))
+    }
+}

@@ -1,0 +1,39 @@
+//! GPU launchers for Warpweft's fused elementwise, reduction, normalisation and matmul kernels.
+//!
+//! A [`Job`] says what to compute, with nothing of any device in it. Running it on a GPU checks it against its
+//! buffers, picks a shader variant and records it. Every job reads its input, or finishes its results, through
+//! a [`Program`]: a list of elementwise steps over strided [`View`]s.
+//!
+//! ```
+//! use warpweft_kernels::{DType, Job, Op, Program, Unary, View};
+//! use warpweft_runtime::{Buffer, Gpu};
+//!
+//! // The square roots of a 2 by 2 matrix, transposed.
+//! let data = Buffer::from_vec(vec![1.0f32, 4.0, 9.0, 16.0]).cast()?;
+//! let mut program = Program::new(4);
+//! let x = program.input(View::new(data, DType::F32, 0, [(2, 1), (2, 2)])?);
+//! program.push(Op::Unary(Unary::Sqrt, x), DType::F32);
+//!
+//! let result = Job::Map(program).run(&Gpu::open()?)?;
+//! assert_eq!(result.cast::<f32>()?.to_vec()?, [1.0, 3.0, 2.0, 4.0]);
+//! # Ok::<(), warpweft_runtime::Error>(())
+//! ```
+//!
+//! This crate serves `warpweft-tensor`, which is the one to depend on, and its API changes with it.
+
+mod bind;
+mod job;
+mod map;
+mod matmul;
+mod program;
+mod reduce;
+mod rows;
+mod select;
+mod variants;
+
+pub use job::Job;
+pub use matmul::{BatchAxis, Factor, Product};
+pub use program::{Axis, Program, View};
+pub use rows::MAX_ROW;
+pub use variants::variants;
+pub use warpweft_shaders::kernels::{Binary, DType, Op, Reduction, RowOp, Step, Unary};

@@ -1,0 +1,90 @@
+//! The matmul's configurations, as data: what a tuner chooses among, and what the default plan weighs.
+
+use warpweft_runtime::Capabilities;
+use warpweft_shaders::kernels::{CooperativeTile, Engine, Tile};
+
+/// One way to run a product.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Config {
+    pub(crate) name: &'static str,
+    pub(crate) engine: Engine,
+    /// Multiply-adds a cycle that a busy multiprocessor sustains with it; 128 is the peak of plain threads.
+    pub(crate) rate: f32,
+    /// How many of its workgroups a multiprocessor runs at once.
+    pub(crate) resident: u32,
+}
+
+const fn registers(
+    name: &'static str,
+    [m, n, k]: [u32; 3],
+    [thread_m, thread_n]: [u32; 2],
+    slices: u32,
+    rate: f32,
+    resident: u32,
+) -> Config {
+    Config { name, engine: Engine::Registers(Tile { m, n, k, thread_m, thread_n, slices }), rate, resident }
+}
+
+/// The size and lanes are the device's, filled in by [`Config::on`].
+const fn cooperative(
+    name: &'static str,
+    subgroups: [u32; 2],
+    fragments: [u32; 2],
+    k: u32,
+    prefetch: bool,
+    rate: f32,
+    resident: u32,
+) -> Config {
+    Config {
+        name,
+        engine: Engine::Cooperative(CooperativeTile { size: 0, lanes: 0, subgroups, fragments, k, prefetch }),
+        rate,
+        resident,
+    }
+}
+
+#[rustfmt::skip]
+pub(crate) const CONFIGS: &[Config] = &[
+    // Large products.
+    registers("128x128x16", [128, 128, 16], [8, 8],  1, 96.0, 1),
+    registers("64x128x16",  [ 64, 128, 16], [8, 8],  1, 88.0, 3),
+    registers("128x64x16",  [128,  64, 16], [8, 8],  1, 86.0, 3),
+    registers("64x64x16",   [ 64,  64, 16], [8, 4],  1, 70.0, 4),
+    registers("128x32x16",  [128,  32, 16], [8, 4],  1, 64.0, 4),
+    // Small ones, where slices of K keep a workgroup full.
+    registers("32x64x32",   [ 32,  64, 32], [4, 4],  2, 52.0, 3),
+    registers("32x32x64",   [ 32,  32, 64], [4, 4],  4, 48.0, 3),
+    registers("32x32x32",   [ 32,  32, 32], [4, 4],  4, 44.0, 3),
+    registers("16x32x64",   [ 16,  32, 64], [4, 4],  8, 40.0, 3),
+    registers("16x16x64",   [ 16,  16, 64], [4, 4], 16, 32.0, 3),
+    registers("8x8x16",     [  8,   8, 16], [4, 4],  8, 16.0, 16),
+    // Skinny ones, which stream one factor at the speed of memory.
+    registers("16x64x64",   [ 16,  64, 64], [4, 4],  4, 46.0, 3),
+    registers("64x16x64",   [ 64,  16, 64], [4, 4],  4, 46.0, 3),
+    registers("4x32x64",    [  4,  32, 64], [4, 4], 16, 28.0, 6),
+    registers("32x4x64",    [ 32,   4, 64], [4, 4], 16, 28.0, 6),
+    registers("4x4x256",    [  4,   4, 256], [4, 4], 64, 8.0, 6),
+    // Halves on matrix units. The names are the tiles on hardware with 16 by 16 matrices.
+    cooperative("mma128x256x32", [2, 4], [4, 4], 32, true,  560.0, 1),
+    cooperative("mma128x128x32", [2, 2], [4, 4], 32, false, 550.0, 2),
+    cooperative("mma128x128x32p", [2, 2], [4, 4], 32, true, 500.0, 2),
+    cooperative("mma128x64x32",  [2, 2], [4, 2], 32, true,  400.0, 2),
+    cooperative("mma64x64x32",   [2, 2], [2, 2], 32, true,  280.0, 3),
+];
+
+impl Config {
+    /// This configuration on a device, if it can run there. `halves` says that both factors are f16.
+    pub(crate) fn on(mut self, capabilities: &Capabilities, halves: bool) -> Option<Self> {
+        if let Engine::Cooperative(tile) = &mut self.engine {
+            let matrix = capabilities.cooperative_matrix.filter(|_| halves)?;
+            (tile.size, tile.lanes) = (matrix.size, matrix.lanes);
+        }
+        let fits = self.engine.threads() <= capabilities.max_workgroup_threads
+            && self.engine.workgroup_bytes() <= capabilities.max_workgroup_bytes;
+        fits.then_some(self)
+    }
+
+    pub(crate) fn is_cooperative(&self) -> bool {
+        matches!(self.engine, Engine::Cooperative(_))
+    }
+}

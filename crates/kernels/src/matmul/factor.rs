@@ -1,0 +1,75 @@
+//! How the loaders read a factor, and copying one that they cannot read fast.
+
+use warpweft_runtime::{Gpu, Result};
+
+use super::{Factor, Product};
+use crate::{
+    Axis, Binary, DType, Op, Program, View,
+    bind::{output, word},
+    job::volume,
+    map,
+};
+
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    /// Whether neighbouring elements run along K, rather than along the outer axis.
+    pub(super) along_k: bool,
+    /// Whether every run is an aligned vector.
+    pub(super) vector: bool,
+}
+
+impl Access {
+    /// How to read factor `side` in runs of `run` elements.
+    pub(super) fn of(product: &Product, side: usize, run: usize) -> Self {
+        let Factor { ref buffer, dtype, offset, stride, k_stride } = product.factors[side];
+        let (outer, k) = (([product.m, product.n][side], stride), (product.k, k_stride));
+        // An axis of one element has no direction, and a broadcast one is no use to run along.
+        let nearness =
+            |(size, stride): (usize, usize)| if size == 1 || stride == 0 { usize::MAX } else { stride };
+        let along_k = nearness(k) <= nearness(outer);
+        let ((size, stride), across) = if along_k { (k, outer) } else { (outer, k) };
+
+        let others = product.batch.iter().map(|axis| (axis.size, axis.strides[side])).chain([across]);
+        let mut starts = others
+            .filter(|&(size, _)| size > 1)
+            .map(|(_, stride)| stride)
+            .chain([size, crate::bind::first_element(buffer, dtype) + offset]);
+        Self { along_k, vector: stride == 1 && starts.all(|start| start.is_multiple_of(run)) }
+    }
+}
+
+/// Replaces factor `side` with a dense copy whose rows are padded with zeros to whole runs.
+pub(super) fn repack(gpu: &Gpu, product: &mut Product, side: usize, along_k: bool, run: usize) -> Result<()> {
+    let mut axes: Vec<_> = product.axes(side).map(|(size, stride)| Axis { size, stride }).collect();
+    let rank = axes.len();
+    if !along_k {
+        axes.swap(rank - 2, rank - 1);
+    }
+    // Broadcast batch axes stay broadcast.
+    axes[..rank - 2].iter_mut().filter(|axis| axis.stride == 0).for_each(|axis| axis.size = 1);
+    let (row, padded) = (axes[rank - 1].size, axes[rank - 1].size.next_multiple_of(run));
+    axes[rank - 1].size = padded;
+    let sizes: Vec<_> = axes.iter().map(|axis| axis.size).collect();
+    let dense = |axis: usize| if sizes[axis] == 1 { 0 } else { volume(&sizes[axis + 1..]) };
+
+    let (mut program, dtype) = (Program::new(volume(&sizes)), product.factors[side].dtype);
+    // The view runs past each row's end. Unless its rows are whole vectors it is gathered, with every address
+    // clamped to the buffer; and a last vector reaches no further than the binding's own padding.
+    let value =
+        program.input(View { buffer: product.reach(side)?, dtype, axes: axes.iter().copied().collect() });
+    let index = program.push(Op::Index, DType::U32);
+    let (padded, row) = (program.scalar(word(padded)?, DType::U32), program.scalar(word(row)?, DType::U32));
+    let column = program.push(Op::Binary(Binary::Rem, index, padded), DType::U32);
+    let inside = program.push(Op::Binary(Binary::Lt, column, row), DType::Bool);
+    let zero = program.scalar(0, dtype.widened());
+    program.push(Op::Select(inside, value, zero), dtype);
+    let buffer = output(program.len, dtype)?;
+    map::launch(gpu, &program, &buffer, 0)?;
+
+    for (position, axis) in product.batch.iter_mut().enumerate() {
+        axis.strides[side] = dense(position);
+    }
+    let (stride, k_stride) = if along_k { (dense(rank - 2), 1) } else { (1, dense(rank - 2)) };
+    product.factors[side] = Factor { buffer, dtype, offset: 0, stride, k_stride };
+    Ok(())
+}

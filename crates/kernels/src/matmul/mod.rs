@@ -1,0 +1,103 @@
+//! Launching matrix products.
+
+pub(crate) mod configs;
+mod factor;
+mod plan;
+mod product;
+
+use std::borrow::Cow;
+
+use factor::Access;
+use plan::Plan;
+pub use product::{BatchAxis, Factor, Product};
+use warpweft_runtime::{Buffer, Gpu, Result, internal::Launch};
+use warpweft_shaders::kernels::{Matmul, MatmulParams, Operand};
+
+use crate::{
+    Program,
+    bind::{first_element, output, width_for, word},
+    map,
+};
+
+/// A factor whose every element is used this often is worth copying so that it loads as vectors.
+const REUSE_WORTH_A_COPY: usize = 1024;
+
+/// Below this many multiply-adds, the copy's dispatch costs more than it saves.
+const WORK_WORTH_A_COPY: f64 = 2e9;
+
+pub(crate) fn run(gpu: &Gpu, product: &Product, epilogue: &Program) -> Result<Buffer<u8>> {
+    if epilogue.len == 0 {
+        return output(0, epilogue.dtype());
+    }
+    word(epilogue.len)?;
+    let plan = Plan::new(gpu, product)?;
+    let run = plan.config.engine.vector() as usize;
+    let mut access = [0, 1].map(|side| Access::of(product, side, run));
+    let mut product = Cow::Borrowed(product);
+    for (side, access) in access.iter_mut().enumerate().filter(|(_, access)| !access.vector) {
+        let large = [product.n, product.m][side] >= REUSE_WORTH_A_COPY
+            && product.len() as f64 * product.k as f64 >= WORK_WORTH_A_COPY;
+        let fits = product.reach(side)?.len() <= gpu.capabilities().max_binding_bytes / 2;
+        if plan.config.is_cooperative() || (large && fits) {
+            factor::repack(gpu, product.to_mut(), side, access.along_k, run)?;
+            access.vector = true;
+        }
+    }
+
+    let splits = product.k.div_ceil(plan.chunk);
+    if splits == 1 {
+        return launch(gpu, &product, &plan, access, epilogue);
+    }
+    let partials =
+        launch(gpu, &product, &plan, access, &Program::product(epilogue.len * splits, product.dtype()))?;
+    map::finish_partials(gpu, &partials, word(splits)?, epilogue)
+}
+
+fn launch(
+    gpu: &Gpu,
+    product: &Product,
+    plan: &Plan,
+    access: [Access; 2],
+    epilogue: &Program,
+) -> Result<Buffer<u8>> {
+    let (engine, out) = (plan.config.engine, output(epilogue.len, epilogue.dtype())?);
+    let ([tile_m, tile_n, depth], buffers) = (engine.extent(), [product.reach(0)?, product.reach(1)?]);
+    // The shader counts a factor's offset and strides in what it loads at once.
+    let units = access.map(|access| if access.vector { engine.vector() as usize } else { 1 });
+    let place = |side: usize| -> Result<[u32; 3]> {
+        let Factor { dtype, stride, k_stride, .. } = product.factors[side];
+        word(buffers[side].len() as usize / dtype.size())?;
+        // Every stride that is ever multiplied is within the reach just checked.
+        Ok([first_element(&buffers[side], dtype), stride, k_stride].map(|count| (count / units[side]) as u32))
+    };
+    let ([a_first, a_stride, a_k_stride], [b_first, b_stride, b_k_stride]) = (place(0)?, place(1)?);
+    let (m, n, k, chunk) = (word(product.m)?, word(product.n)?, word(product.k)?, word(plan.chunk)?);
+    let (splits, split_stride, out_stride) =
+        (k.div_ceil(chunk), word(product.len())?, product.out_stride as u32);
+
+    let mut launch = Launch::default();
+    launch.write(&out).read(&buffers[0]).read(&buffers[1]);
+    #[rustfmt::skip]
+    launch.params(&MatmulParams {
+        m, n, k, chunk, splits, split_stride, a_first, a_stride, a_k_stride, b_first, b_stride, b_k_stride, out_stride,
+    });
+    for BatchAxis { size, strides, out_stride } in &product.batch {
+        launch.params(
+            &[*size, strides[0] / units[0], strides[1] / units[1], *out_stride].map(|count| count as u32),
+        );
+    }
+    let epilogue = epilogue.bind(width_for(product.n), &mut launch)?;
+    let [a, b] = [0, 1].map(|side| Operand {
+        dtype: product.factors[side].dtype,
+        along_k: access[side].along_k,
+        vector: access[side].vector,
+    });
+    let (whole_steps, batch_rank, f16) =
+        (k.is_multiple_of(depth), product.batch.len() as u8, gpu.capabilities().f16);
+    let groups = u64::from(m.div_ceil(tile_m))
+        * u64::from(n.div_ceil(tile_n))
+        * u64::from(splits)
+        * product.matrices() as u64;
+    launch.run(gpu, &Matmul { engine, a, b, whole_steps, batch_rank, epilogue, f16 }, groups)?;
+    Ok(out)
+}

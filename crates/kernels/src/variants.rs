@@ -1,0 +1,155 @@
+//! A list of shader variants that between them take every branch of every template.
+
+use smallvec::smallvec;
+use warpweft_shaders::{
+    Variant,
+    kernels::{
+        Engine, Expr, IndexSelect, Input, Lanes, Load, Map, Matmul, Operand, Reduce, Rows, Walk, Width,
+    },
+};
+
+use crate::{Binary, DType, Op, Reduction, RowOp, Step, Unary, matmul::configs::CONFIGS};
+
+const DTYPES: [DType; 5] = [DType::F32, DType::F16, DType::U32, DType::I32, DType::Bool];
+const WIDTHS: [Width; 2] = [Width::One, Width::Four];
+
+/// Shaders for tests to validate, translate and compile.
+///
+/// Fused programs are without number, so this is not every shader there can be. It has every operation on
+/// every type, every way to load and store, and every matmul configuration.
+pub fn variants() -> Vec<Variant> {
+    [maps(), reductions(), rows(), selects(), matmuls()].concat()
+}
+
+fn push(expr: &mut Expr, op: Op, dtype: DType) -> u8 {
+    expr.steps.push(Step { op, dtype });
+    expr.steps.len() as u8 - 1
+}
+
+/// Reads `dtype` in each way that `width` allows, and combines what it reads.
+fn loads(dtype: DType, width: Width) -> Expr {
+    let ways = [(Load::Gather, 3), (Load::Splat, 0), (Load::Vector, 2)];
+    let inputs = ways[..if width == Width::One { 1 } else { 3 }].iter().map(|&(load, rank)| Input {
+        dtype,
+        rank,
+        load,
+    });
+    let mut expr = Expr { steps: smallvec![], inputs: inputs.collect(), scalars: 3, width };
+    let mut last = push(&mut expr, Op::Scalar(0), dtype.widened());
+    for index in 0..expr.inputs.len() as u8 {
+        let input = push(&mut expr, Op::Input(index), dtype);
+        last = push(&mut expr, Op::Binary(Binary::Max, last, input), dtype);
+    }
+    expr
+}
+
+/// A bias and an activation on a kernel's results.
+fn epilogue(dtype: DType, width: Width) -> Expr {
+    let mut expr = loads(dtype, width);
+    let bias = expr.steps.len() as u8 - 1;
+    let product = push(&mut expr, Op::Product, dtype.widened());
+    let sum = push(&mut expr, Op::Binary(Binary::Add, product, bias), dtype);
+    push(&mut expr, Op::Unary(Unary::Relu, sum), dtype);
+    expr
+}
+
+/// Every operation that `dtype` has, in a chain.
+fn every_op(dtype: DType) -> Expr {
+    let mut expr = loads(dtype, Width::One);
+    let input = expr.steps.len() as u8 - 1;
+    let mut last = input;
+    for &op in Unary::ALL.iter().filter(|op| op.accepts(dtype)) {
+        last = push(&mut expr, Op::Unary(op, last), dtype);
+    }
+    for &op in Binary::ALL.iter().filter(|op| op.accepts(dtype)) {
+        let result =
+            push(&mut expr, Op::Binary(op, last, input), if op.compares() { DType::Bool } else { dtype });
+        last = if op.compares() { push(&mut expr, Op::Select(result, last, input), dtype) } else { result };
+    }
+    let casts = DTYPES.map(|to| (Op::Cast(input), to));
+    for (op, from) in casts.into_iter().chain([
+        (Op::Index, DType::U32),
+        (Op::Uniform(0), DType::F32),
+        (Op::Normal(0), DType::F32),
+    ]) {
+        let value = push(&mut expr, op, from);
+        let value = push(&mut expr, Op::Cast(value), dtype);
+        last = push(&mut expr, Op::Binary(Binary::Min, last, value), dtype);
+    }
+    expr
+}
+
+fn maps() -> Vec<Variant> {
+    let mut maps = Vec::new();
+    for dtype in DTYPES {
+        maps.push(Map { expr: every_op(dtype), walk: Walk::Tiled, f16: false });
+        maps.push(Map {
+            expr: loads(dtype, Width::Four),
+            walk: Walk::Linear(4 / dtype.size() as u8),
+            f16: false,
+        });
+    }
+    for width in WIDTHS {
+        maps.push(Map { expr: loads(DType::F16, width), walk: Walk::Tiled, f16: true });
+        maps.extend([DType::F32, DType::I32].map(|dtype| Map {
+            expr: epilogue(dtype, width),
+            walk: Walk::Partials,
+            f16: false,
+        }));
+    }
+    maps.iter().map(Variant::of).collect()
+}
+
+fn reductions() -> Vec<Variant> {
+    let layouts = [(Width::One, Lanes::Along), (Width::Four, Lanes::Along), (Width::Four, Lanes::Across)];
+    let mut variants = Vec::new();
+    for (position, dtype) in DTYPES.into_iter().enumerate() {
+        for (op, (width, lanes)) in [Reduction::Sum, Reduction::Min, Reduction::Max]
+            .into_iter()
+            .zip(layouts.into_iter().cycle().skip(position))
+        {
+            variants.push(Variant::of(&Reduce { expr: loads(dtype, width), op, lanes }));
+        }
+    }
+    variants
+}
+
+fn rows() -> Vec<Variant> {
+    let shapes =
+        [(1, 1, Width::One, DType::F16), (8, 3, Width::Four, DType::F32), (256, 8, Width::Four, DType::F16)];
+    let mut variants = Vec::new();
+    for op in [RowOp::Softmax, RowOp::Standardize] {
+        for ((team, held, width, dtype), subgroups) in
+            shapes.into_iter().flat_map(|shape| [(shape, false), (shape, true)])
+        {
+            let (input, epilogue) = (loads(dtype, width), epilogue(dtype, width));
+            variants.push(Variant::of(&Rows { op, input, epilogue, team, held, subgroups, f16: false }));
+        }
+    }
+    variants
+}
+
+fn selects() -> Vec<Variant> {
+    let indices = WIDTHS.into_iter().zip([DType::U32, DType::I32]);
+    let cases = indices
+        .flat_map(|(width, index)| DTYPES.map(|dtype| (loads(dtype, width), loads(index, Width::One))));
+    cases.map(|(source, indices)| Variant::of(&IndexSelect { source, indices, f16: false })).collect()
+}
+
+/// Every configuration, twice, with the loaders and types going round.
+fn matmuls() -> Vec<Variant> {
+    let mut variants = Vec::new();
+    for (turn, config) in CONFIGS.iter().flat_map(|config| [config; 2]).enumerate() {
+        let bit = |position: usize| (turn * 11) >> position & 1 == 1;
+        let (mut engine, mut dtype, mut vector) = (config.engine, DTYPES[turn / 2 % 4], [bit(2), bit(3)]);
+        if let Engine::Cooperative(tile) = &mut engine {
+            (tile.size, tile.lanes, dtype, vector) =
+                (if turn % 2 == 0 { 8 } else { 16 }, 32, DType::F16, [true; 2]);
+        }
+        let [a, b] = [0, 1].map(|side| Operand { dtype, along_k: bit(side), vector: vector[side] });
+        let (whole_steps, batch_rank, epilogue) =
+            (bit(4), (turn % 3) as u8, epilogue(dtype, WIDTHS[usize::from(turn % 5 != 4)]));
+        variants.push(Variant::of(&Matmul { engine, a, b, whole_steps, batch_rank, epilogue, f16: false }));
+    }
+    variants
+}
