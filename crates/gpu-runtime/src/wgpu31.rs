@@ -111,7 +111,10 @@ pub fn export<T>(gpu: &Gpu, buffer: &Buffer<T>) -> Result<Exported> {
         let (bytes, count) = (Bytes(buffer.span.len()), pieces.len());
         return Err(Error::Limit(format!("export: these {bytes} lie in {count} wgpu buffers, not one")));
     };
-    buffer.span.written(&faults);
+    // The caller may now write behind our back, so a copy on the host cannot be trusted.
+    if !buffer.read_only {
+        buffer.span.written(&faults);
+    }
     let allocation = &piece.block.allocation;
     let mut recorder = gpu.compiled_recorder()?;
     if !allocation.shared.swap(true, Relaxed) {

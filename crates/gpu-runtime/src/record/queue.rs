@@ -72,7 +72,7 @@ impl Gpu {
             recorder = self.compiled_recorder()?;
             recorder.submit()?;
         }
-        // A browser gives no submission to wait for, and paces its own queue.
+        // A page cannot block, so there only awaiting a read or a synchronize bounds the work in flight.
         while let Some(_oldest) = recorder.overdue() {
             #[cfg(not(target_family = "wasm"))]
             MutexGuard::unlocked(&mut recorder, || self.health().poll(Some(_oldest)));

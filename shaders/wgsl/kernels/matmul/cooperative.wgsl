@@ -55,9 +55,9 @@ fn main(
     @builtin(subgroup_id) subgroup: u32,
     @builtin(subgroup_invocation_id) lane: u32,
 ) {
-    let group = group_index(id, grid);
-    if group >= p.groups { return; }
-    let place = find_place(group);
+    // naga takes the result of any call as non-uniform, and would refuse the matrix operations after the return.
+    if id.x + grid.x * (id.y + grid.y * id.z) >= p.groups { return; }
+    let place = find_place(group_index(id, grid));
 
     let row = subgroup / SUBGROUPS_ACROSS * {{down}}u * SIZE;
     let column = subgroup % SUBGROUPS_ACROSS * {{across}}u * SIZE;
