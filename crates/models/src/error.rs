@@ -80,6 +80,22 @@ pub enum Error {
     /// The tokenizer rejected a text.
     #[error("cannot tokenize the text: {0}")]
     Tokenize(String),
+    /// A weight does not have the shape that the model's settings call for.
+    #[error("the weight {name} is {found:?}, but the model's settings call for {expected:?}")]
+    WeightShape {
+        /// The weight's name.
+        name: String,
+        /// The shape that it should have.
+        expected: Vec<usize>,
+        /// The shape that it has.
+        found: Vec<usize>,
+    },
+    /// The tensors given to a network do not fit it or each other.
+    #[error("invalid input: {0}")]
+    Input(String),
+    /// A tensor operation or its device failed.
+    #[error(transparent)]
+    Tensor(#[from] warpweft_tensor::Error),
 }
 
 impl Error {

@@ -4,23 +4,26 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::{Error, Result, json};
+use crate::{Error, Result};
+
+pub(super) const FILE: &str = "config.json";
 
 /// The function between a layer's two feed-forward products.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum Activation {
     /// The exact form, with `erf`.
-    #[default]
     Gelu,
     /// The approximation with `tanh`.
+    #[serde(rename = "gelu_new", alias = "gelu_pytorch_tanh")]
     GeluTanh,
     Relu,
 }
 
-/// The network's sizes. None is zero but the number of layers, and the heads divide the hidden size.
+/// The sizes and settings of a [`Bert`](super::Bert), as in a checkpoint's `config.json`.
 #[derive(Clone, Debug, Deserialize, PartialEq)]
 #[serde(default)]
-pub(crate) struct BertConfig {
+pub struct Config {
     pub(crate) vocab_size: usize,
     pub(crate) hidden_size: usize,
     pub(crate) num_hidden_layers: usize,
@@ -29,12 +32,12 @@ pub(crate) struct BertConfig {
     pub(crate) max_position_embeddings: usize,
     pub(crate) type_vocab_size: usize,
     pub(crate) layer_norm_eps: f32,
-    #[serde(skip)]
+    #[serde(rename = "hidden_act")]
     pub(crate) activation: Activation,
 }
 
 /// The defaults of `transformers`, which are the sizes of BERT-base.
-impl Default for BertConfig {
+impl Default for Config {
     fn default() -> Self {
         Self {
             vocab_size: 30522,
@@ -59,9 +62,39 @@ struct Architecture {
     is_decoder: Option<bool>,
 }
 
-impl BertConfig {
+impl Config {
+    /// Parses the text of a `config.json`. A size that it leaves out is BERT-base's.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unsupported`] unless `model_type` is `bert` and every setting is one that this crate runs;
+    /// [`Error::Invalid`] if the text is damaged or the sizes contradict each other.
+    pub fn from_json(text: &str) -> Result<Self> {
+        Self::parse(text, Path::new(FILE))
+    }
+
+    /// The length of the vector that the network gives for each token.
+    pub fn hidden_size(&self) -> usize {
+        self.hidden_size
+    }
+
+    /// The number of token ids.
+    pub fn vocab_size(&self) -> usize {
+        self.vocab_size
+    }
+
+    /// The most tokens in one text.
+    pub fn max_tokens(&self) -> usize {
+        self.max_position_embeddings
+    }
+
     pub(crate) fn read(path: &Path) -> Result<Self> {
-        let architecture: Architecture = json::read(path)?;
+        Self::parse(&std::fs::read_to_string(path).map_err(|error| Error::io(path, error))?, path)
+    }
+
+    fn parse(text: &str, path: &Path) -> Result<Self> {
+        let invalid = |error| Error::invalid(path, error);
+        let architecture: Architecture = serde_json::from_str(text).map_err(invalid)?;
         let unsupported = |what: String, supported| Err(Error::unsupported(path, what, supported));
         if architecture.model_type != "bert" {
             return unsupported(format!("the architecture {:?}", architecture.model_type), "bert");
@@ -72,23 +105,21 @@ impl BertConfig {
         if let Some(kind) = architecture.position_embedding_type.filter(|kind| kind != "absolute") {
             return unsupported(format!("the position embedding type {kind:?}"), "absolute");
         }
-        let activation = match architecture.hidden_act.as_deref() {
-            None | Some("gelu") => Activation::Gelu,
-            Some("gelu_new" | "gelu_pytorch_tanh") => Activation::GeluTanh,
-            Some("relu") => Activation::Relu,
-            Some(other) => {
-                return unsupported(
-                    format!("the activation {other:?}"),
-                    "gelu, gelu_new, gelu_pytorch_tanh, relu",
-                );
-            }
-        };
-        let config = Self { activation, ..json::read(path)? };
+        let known =
+            |name: &String| ["gelu", "gelu_new", "gelu_pytorch_tanh", "relu"].contains(&name.as_str());
+        if let Some(name) = architecture.hidden_act.filter(|name| !known(name)) {
+            return unsupported(
+                format!("the activation {name:?}"),
+                "gelu, gelu_new, gelu_pytorch_tanh, relu",
+            );
+        }
+        let config: Self = serde_json::from_str(text).map_err(invalid)?;
         config.check().map_err(|reason| Error::invalid(path, reason))?;
         Ok(config)
     }
 
-    fn check(&self) -> Result<(), String> {
+    /// No size is zero but the number of layers, and the heads divide the hidden size.
+    pub(super) fn check(&self) -> Result<(), String> {
         let (hidden, heads) = (self.hidden_size, self.num_attention_heads);
         let sizes = [
             ("vocab_size", self.vocab_size),
@@ -123,7 +154,7 @@ mod tests {
             [("gelu", Gelu), ("gelu_new", GeluTanh), ("gelu_pytorch_tanh", GeluTanh), ("relu", Relu)]
         {
             let folder = tiny_bert_with(&serde_json::json!({"config.json": {"hidden_act": name}}));
-            let expected = BertConfig {
+            let expected = Config {
                 vocab_size: 92,
                 hidden_size: 32,
                 num_hidden_layers: 2,
@@ -134,7 +165,7 @@ mod tests {
                 layer_norm_eps: 1e-12,
                 activation,
             };
-            assert_eq!(BertConfig::read(&folder.path().join("config.json")).unwrap(), expected);
+            assert_eq!(Config::read(&folder.path().join("config.json")).unwrap(), expected);
         }
     }
 }

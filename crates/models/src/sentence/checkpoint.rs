@@ -7,12 +7,12 @@ use serde::Deserialize;
 use super::modules::{Folder, Modules};
 use super::pooling::{self, Pooling};
 use super::tokenizer::{TextSettings, Tokenizer};
-use crate::bert::BertConfig;
+use crate::bert::Config;
 use crate::{Error, ModelFiles, Result, json};
 
 #[derive(Debug)]
 pub(crate) struct Checkpoint {
-    pub(crate) bert: BertConfig,
+    pub(crate) bert: Config,
     pub(crate) tokenizer: Tokenizer,
     /// The embedding is the results of these, concatenated. There is at least one.
     pub(crate) pooling: Vec<Pooling>,
@@ -34,7 +34,7 @@ impl Checkpoint {
     pub(crate) fn read(files: &ModelFiles) -> Result<Self> {
         let modules = Modules::read(files)?;
         let folder = modules.as_ref().map_or_else(Folder::default, |modules| modules.transformer.clone());
-        let bert = BertConfig::read(&files.get(&folder.join("config.json"))?)?;
+        let bert = Config::read(&files.get(&folder.join("config.json"))?)?;
 
         // Without `modules.json`, sentence-transformers reads none of its own files and takes the mean.
         let (mut text, mut pooling, mut normalize) = (TextSettings::default(), vec![Pooling::Mean], false);

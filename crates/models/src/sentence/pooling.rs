@@ -1,10 +1,11 @@
-//! The pooling module's `config.json`.
+//! The pooling module: its modes, and its `config.json`.
 
 use std::collections::HashMap;
 use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::Value;
+use warpweft_tensor::{DType, Tensor};
 
 use crate::{Error, Result, json};
 
@@ -17,6 +18,21 @@ pub(crate) enum Pooling {
     Mean,
     /// The sum, over the square root of the number of tokens.
     MeanSqrtLen,
+}
+
+impl Pooling {
+    /// From `[batch, tokens, width]` vectors and their `[batch, tokens]` mask to `[batch, width]`.
+    pub(super) fn apply(self, vectors: &Tensor, mask: &Tensor) -> warpweft_tensor::Result<Tensor> {
+        let mask = mask.unsqueeze(-1)?;
+        let sum = || mask.where_cond(vectors, 0.0)?.sum(1);
+        let count = || mask.cast(DType::F32)?.sum(1);
+        match self {
+            Self::Cls => vectors.narrow(1, 0, 1)?.squeeze(1),
+            Self::Max => mask.where_cond(vectors, f32::MIN)?.max(1),
+            Self::Mean => sum()? / count()?,
+            Self::MeanSqrtLen => sum()? / count()?.sqrt()?,
+        }
+    }
 }
 
 /// Older checkpoints have a flag for each mode. Those that are set apply in this order.

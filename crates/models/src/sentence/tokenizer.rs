@@ -16,7 +16,7 @@ use tokenizers::processors::bert::BertProcessing;
 use tokenizers::{AddedToken, ModelWrapper, PostProcessor, TruncationDirection, TruncationParams};
 
 use super::modules::Folder;
-use crate::bert::BertConfig;
+use crate::bert::Config;
 use crate::{Error, ModelFiles, Result, json};
 
 /// One text as the network takes it: with special tokens, truncated, and not padded.
@@ -59,7 +59,7 @@ impl Tokenizer {
         files: &ModelFiles,
         folder: &Folder,
         text: TextSettings,
-        bert: &BertConfig,
+        bert: &Config,
     ) -> Result<Self> {
         let (settings, settings_path) =
             json::read_or_default::<TokenizerSettings>(files, &folder.join("tokenizer_config.json"))?;
