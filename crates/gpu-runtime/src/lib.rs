@@ -68,6 +68,7 @@ pub use timing::{Clock, KernelTime, Profiler, Timer, Timing};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
+        buffer::zeroed,
         bytes::Bytes,
         launch::{Launch, binding_lead, choose, into_exclusive, pieces, read_only},
         task::offload,

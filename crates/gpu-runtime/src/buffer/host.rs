@@ -27,7 +27,10 @@ impl<T: Pod + Send + Sync> HostData for Vec<T> {
 }
 
 /// `len` zeros, or an error where `vec!` would abort.
-pub(crate) fn zeroed<T: Pod>(len: u64) -> Result<Vec<T>> {
+///
+/// # Errors
+/// [`Error::OutOfMemory`].
+pub fn zeroed<T: Pod>(len: u64) -> Result<Vec<T>> {
     let data = usize::try_from(len).ok().and_then(|len| bytemuck::try_zeroed_vec(len).ok());
     data.ok_or(Error::OutOfMemory { place: "host", requested: len.saturating_mul(size_of::<T>() as u64) })
 }

@@ -12,7 +12,7 @@ use std::{
 };
 
 use bytemuck::Pod;
-pub use host::HostView;
+pub use host::{HostView, zeroed};
 pub(crate) use storage::{Access, Piece, Span, Storage};
 
 use crate::{Error, Gpu, Result, record::Command, task::Wait};

@@ -1,0 +1,210 @@
+//! Float functions within a few units in the last place, written without branches or calls so that loops over
+//! them vectorise. The methods are those of the shaders' `common/math.wgsl`.
+
+use std::f32::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LOG2_E};
+
+/// The largest angle that [`sin_cos`] and [`tan`] reduce accurately.
+pub(super) const MAX_ANGLE: f32 = 1e6;
+
+const SIGN_BIT: u32 = 1 << 31;
+
+/// `a * b + c` with the product unrounded. WebAssembly has no such instruction, but an f64 holds the product.
+#[inline(always)]
+fn fma(a: f32, b: f32, c: f32) -> f32 {
+    match cfg!(target_family = "wasm") {
+        true => (f64::from(a) * f64::from(b) + f64::from(c)) as f32,
+        false => a.mul_add(b, c),
+    }
+}
+
+/// The polynomial with these coefficients, the highest power's first.
+macro_rules! polynomial {
+    ($x:expr; $first:expr $(, $rest:expr)+) => {{
+        let sum = $first;
+        $(let sum = fma(sum, $x, $rest);)+
+        sum
+    }};
+}
+
+/// The lesser; NaN if either is.
+#[inline(always)]
+pub(super) fn min(a: f32, b: f32) -> f32 {
+    if (a < b) | a.is_nan() { a } else { b }
+}
+
+/// The greater; NaN if either is.
+#[inline(always)]
+pub(super) fn max(a: f32, b: f32) -> f32 {
+    if (a > b) | a.is_nan() { a } else { b }
+}
+
+/// `x`, but no more than `limit`. NaN stays.
+#[inline(always)]
+fn at_most(x: f32, limit: f32) -> f32 {
+    if x > limit { limit } else { x }
+}
+
+#[inline(always)]
+pub(super) fn sign(x: f32) -> f32 {
+    let size = if x == 0.0 { 0.0 } else { 1f32.copysign(x) };
+    if x.is_nan() { x } else { size }
+}
+
+/// The nearest f16, ties to even.
+#[inline(always)]
+pub(super) fn round_to_f16(x: f32) -> f32 {
+    // Adding a number whose last place is that of the half does the rounding.
+    let size = x.abs();
+    let exponent = (size.to_bits() >> 23).clamp(127 - 14, 127 + 16);
+    let shift = f32::from_bits((exponent + 13) << 23);
+    (if size >= 65520.0 { f32::INFINITY } else { (size + shift) - shift }).copysign(x)
+}
+
+#[inline(always)]
+pub(super) fn exp(x: f32) -> f32 {
+    /// Adding this leaves a small number, rounded to a whole one, in the low bits.
+    const SHIFT: f32 = 1.5 * (1 << 23) as f32;
+    const LN_2_REST: f32 = (std::f64::consts::LN_2 - LN_2 as f64) as f32;
+    // Underflowing is slow on many processors, and a masked softmax would do it for every masked score.
+    let vanishes = x < -104.0;
+    let x = if vanishes { 0.0 } else { at_most(x, 89.0) };
+    let shifted = fma(x, LOG2_E, SHIFT);
+    let n = shifted - SHIFT;
+    let r = fma(n, -LN_2_REST, fma(n, -LN_2, x));
+    let series = polynomial!(r; 1.0 / 5040.0, 1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0);
+    // 2^n comes in two factors, since it may itself be out of range.
+    let n = shifted.to_bits().wrapping_sub(SHIFT.to_bits()).cast_signed();
+    let value = series * power_of_two(n >> 1) * power_of_two(n.wrapping_sub(n >> 1));
+    if vanishes { 0.0 } else { value }
+}
+
+#[inline(always)]
+fn power_of_two(exponent: i32) -> f32 {
+    f32::from_bits(exponent.wrapping_add(127).cast_unsigned() << 23)
+}
+
+/// With x = m 2^e and m near 1, ln m is the series of 2 atanh(s) for s = (m - 1) / (m + 1).
+#[inline(always)]
+pub(super) fn log(x: f32) -> f32 {
+    let subnormal = x < f32::MIN_POSITIVE;
+    let bits = (if subnormal { x * power_of_two(24) } else { x }).to_bits();
+    let e = bits.wrapping_sub(FRAC_1_SQRT_2.to_bits()).cast_signed() >> 23;
+    let m = f32::from_bits(bits.wrapping_sub(e.cast_unsigned() << 23));
+    let s = (m - 1.0) / (m + 1.0);
+    let t = s * s;
+    let log_m = fma(s * t, polynomial!(t; 2.0 / 9.0, 2.0 / 7.0, 2.0 / 5.0, 2.0 / 3.0), 2.0 * s);
+    let value = fma(e as f32 - if subnormal { 24.0 } else { 0.0 }, LN_2, log_m);
+    let special = if x == 0.0 { f32::NEG_INFINITY } else { x };
+    let special = if x < 0.0 { f32::NAN } else { special };
+    if (x > 0.0) & (x < f32::INFINITY) { value } else { special }
+}
+
+/// The sine and cosine of `rest`, which is within an eighth of a turn, plus `quarter_turns`.
+#[inline(always)]
+pub(super) fn turned_sin_cos(rest: f32, quarter_turns: u32) -> (f32, f32) {
+    let t = rest * rest;
+    let sin = rest * polynomial!(t; 1.0 / 362_880.0, -1.0 / 5040.0, 1.0 / 120.0, -1.0 / 6.0, 1.0);
+    let cos = polynomial!(t; -1.0 / 3_628_800.0, 1.0 / 40320.0, -1.0 / 720.0, 1.0 / 24.0, -0.5, 1.0);
+    let (sin, cos) = if quarter_turns & 1 == 0 { (sin, cos) } else { (cos, -sin) };
+    let flip = (quarter_turns << 30) & SIGN_BIT;
+    (f32::from_bits(sin.to_bits() ^ flip), f32::from_bits(cos.to_bits() ^ flip))
+}
+
+/// For `x` up to [`MAX_ANGLE`] in size.
+#[inline(always)]
+pub(super) fn sin_cos(x: f32) -> (f32, f32) {
+    use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
+    const SHIFT: f64 = 1.5 * (1u64 << 52) as f64;
+    // A quarter turn in two parts, the first so short that its multiples are exact.
+    const HIGH: f64 = f64::from_bits(FRAC_PI_2.to_bits() & !0xf_ffff);
+    const LOW: f64 = (FRAC_PI_2 - HIGH) + 6.123_233_995_736_766e-17;
+    let shifted = f64::from(x) * FRAC_2_PI + SHIFT;
+    let n = shifted - SHIFT;
+    turned_sin_cos((f64::from(x) - n * HIGH - n * LOW) as f32, shifted.to_bits() as u32)
+}
+
+/// For `x` up to [`MAX_ANGLE`] in size.
+#[inline(always)]
+pub(super) fn tan(x: f32) -> f32 {
+    let (sin, cos) = sin_cos(x);
+    sin / cos
+}
+
+/// Near 0 the closed form cancels, so a Padé form takes over.
+#[inline(always)]
+pub(super) fn tanh(x: f32) -> f32 {
+    let (size, t) = (x.abs(), x * x);
+    let far = (1.0, 2.0, exp(2.0 * at_most(size, 10.0)) + 1.0);
+    let near = (size, t * (35.0 + t), polynomial!(t; 1.0, 45.0, 105.0));
+    let (scale, above, below) = if size < 0.55 { near } else { far };
+    fma(-scale, above / below, scale).copysign(x)
+}
+
+/// Only ever raises e to a power below zero, so nothing overflows.
+#[inline(always)]
+pub(super) fn sigmoid(x: f32) -> f32 {
+    let small = exp(-x.abs());
+    (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
+}
+
+/// erfc(z) for z = `size * scale`, where `squared` is `scale^2` exactly.
+///
+/// With t = 1 / (1 + z / 2), erfc(z) exp(z^2) / t is smooth; the polynomial is its fit for z up to 10.
+#[inline(always)]
+fn erfc(size: f32, scale: f32, squared: f32) -> f32 {
+    let size = at_most(size, 16.0);
+    let t = 1.0 / fma(0.5 * scale, size, 1.0);
+    let scaled = polynomial!(t - 0.5; -0.060_108_708, 0.049_011_27, 0.095_470_82, -0.103_142_51, -0.171_870_98,
+        0.145_749_42, 0.558_939_16, 0.687_160_85, 0.510_791_36);
+    // The exponential would magnify the rounding of the square, so what was rounded away is put back.
+    let square = squared * size * size;
+    let lost = fma(squared * size, size, -square);
+    fma(-lost, t, t) * scaled * exp(-square)
+}
+
+#[inline(always)]
+pub(super) fn erf(x: f32) -> f32 {
+    let series =
+        polynomial!(x * x; 1.0 / 9360.0, -1.0 / 1320.0, 1.0 / 216.0, -1.0 / 42.0, 0.1, -1.0 / 3.0, 1.0);
+    let far = (1.0 - erfc(at_most(x.abs(), 5.0), 1.0, 1.0)).copysign(x);
+    if x.abs() < 0.6 { FRAC_2_SQRT_PI * x * series } else { far }
+}
+
+/// The tail comes straight from erfc: 1 + erf would cancel for negative x.
+#[inline(always)]
+pub(super) fn gelu(x: f32) -> f32 {
+    let tail = 0.5 * erfc(x.abs(), FRAC_1_SQRT_2, 0.5);
+    x * if x < 0.0 { tail } else { 1.0 - tail }
+}
+
+/// (1 + tanh(u)) / 2 is sigmoid(2 u).
+#[inline(always)]
+pub(super) fn gelu_tanh(x: f32) -> f32 {
+    x * sigmoid(1.595_769_2 * x * fma(0.044_715 * x, x, 1.0))
+}
+
+/// C's `pow`. A square or a cube is the same whether or not a whole block shares the exponent.
+#[inline(always)]
+pub(super) fn pow(x: f32, y: f32) -> f32 {
+    match y {
+        2.0 => x * x,
+        3.0 => (f64::from(x) * f64::from(x) * f64::from(x)) as f32,
+        _ => x.powf(y),
+    }
+}
+
+/// Python's `%`: the result has the sign of `b`.
+pub(super) fn rem(a: f32, b: f32) -> f32 {
+    let rest = a % b;
+    (if rest != 0.0 && (rest < 0.0) != (b < 0.0) { rest + b } else { rest }).copysign(b)
+}
+
+/// Python's `//`, which agrees with [`rem`] where the rounded quotient would not.
+pub(super) fn floor_div(a: f32, b: f32) -> f32 {
+    if b == 0.0 {
+        return a / b;
+    }
+    let (rest, negative) = (a % b, a.is_sign_negative() != b.is_sign_negative());
+    let whole = ((f64::from(a) - f64::from(rest)) / f64::from(b)).abs().round_ties_even();
+    (if negative { -(whole + f64::from(rest != 0.0)) } else { whole }) as f32
+}

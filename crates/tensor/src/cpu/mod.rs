@@ -1,0 +1,41 @@
+//! The CPU back end: the jobs that a GPU runs, on all cores.
+//!
+//! Every job reads its input, or finishes its results, through a [`Program`](warpweft_kernels::Program). Those
+//! are interpreted a block of elements at a time, so that choosing each step costs little, the step itself is
+//! one vectorised loop, and the values between steps stay in the first-level cache. Values of every type are
+//! held as 32-bit words, as in a shader's registers.
+//!
+//! No result depends on the number of threads.
+
+mod gather;
+mod index;
+mod interpret;
+mod map;
+mod math;
+mod matmul;
+mod output;
+mod random;
+mod reduce;
+mod rows;
+mod scratch;
+mod simd;
+mod steps;
+mod threads;
+
+use warpweft_kernels::Job;
+use warpweft_runtime::{Buffer, Result};
+
+/// The most elements that are interpreted at once.
+const BLOCK: usize = 1024;
+
+/// Computes `job`, whose buffers are on the host.
+pub(crate) fn run(job: &Job) -> Result<Buffer<u8>> {
+    let output = match job {
+        Job::Map(program) => map::run(program),
+        Job::Reduce { op, input, shape } => reduce::run(*op, input, *shape),
+        Job::Rows { op, input, len, epsilon, epilogue } => rows::run(*op, input, *len, *epsilon, epilogue),
+        Job::IndexSelect { source, shape, indices } => index::run(source, *shape, indices),
+        Job::Matmul { product, epilogue } => matmul::run(product, epilogue),
+    };
+    output?.into_buffer()
+}

@@ -1,0 +1,49 @@
+//! A job's result while it is written.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use half::{f16, slice::HalfFloatSliceExt};
+use warpweft_kernels::{DType, View};
+use warpweft_runtime::{Buffer, Result, internal::zeroed};
+
+use super::{simd::vectorized, threads};
+
+/// Contiguous elements, allocated as words so that they are aligned for every dtype.
+pub(super) struct Output {
+    pub(super) words: Vec<u32>,
+    len: usize,
+    dtype: DType,
+}
+
+impl Output {
+    pub(super) fn new(len: usize, dtype: DType) -> Result<Self> {
+        Ok(Self { words: zeroed(len.div_ceil(4 / dtype.size()) as u64)?, len, dtype })
+    }
+
+    /// Calls `task` on the bytes of each run of `chunk` elements, with the index of its first, in parallel.
+    pub(super) fn fill(&mut self, chunk: usize, task: &(dyn Fn(usize, &mut [u8]) + Sync)) {
+        let size = self.dtype.size();
+        let bytes = &mut cast_slice_mut(&mut self.words)[..self.len * size];
+        threads::for_chunks(bytes, chunk.saturating_mul(size), &|start, part| task(start / size, part));
+    }
+
+    pub(super) fn into_buffer(self) -> Result<Buffer<u8>> {
+        Buffer::from_vec(self.words).cast()?.slice(..(self.len * self.dtype.size()) as u64)
+    }
+
+    /// The elements along `axes`, for another program to read.
+    pub(super) fn into_view(self, axes: impl IntoIterator<Item = (usize, usize)>) -> Result<View> {
+        let dtype = self.dtype;
+        View::new(self.into_buffer()?, dtype, 0, axes)
+    }
+}
+
+/// Narrows `words` to elements of `dtype`.
+pub(super) fn store(dtype: DType, words: &[u32], out: &mut [u8]) {
+    match dtype {
+        DType::Bool => vectorized!(for (byte, &word) in out.iter_mut().zip(words) {
+            *byte = u8::from(word != 0);
+        }),
+        DType::F16 => cast_slice_mut::<u8, f16>(out).convert_from_f32_slice(cast_slice(words)),
+        _ => out.copy_from_slice(cast_slice(words)),
+    }
+}

@@ -1,0 +1,212 @@
+//! Nodes, their operations, and the bounds on an unread graph.
+
+use std::{
+    ops::Deref,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+use warpweft_kernels::{Binary, Reduction, RowOp, Unary};
+use warpweft_runtime::Buffer;
+
+use crate::{
+    DType, Device, Result, Tensor,
+    layout::{Layout, check_shape},
+};
+
+/// The longest chain of uncomputed nodes. It bounds the graph's memory and the recursion of dropping it.
+const MAX_DEPTH: u32 = 192;
+
+/// An unread graph keeps its inputs alive, so it is computed once this much has been allocated since it began.
+const MAX_GROWTH: u64 = 256 << 20;
+
+/// The bytes of all the values ever made: a clock for [`MAX_GROWTH`].
+static ALLOCATED: AtomicU64 = AtomicU64::new(0);
+
+/// An elementwise function of some [`Source`]s.
+#[derive(Clone, Copy)]
+pub(crate) enum Function {
+    /// The source in the node's dtype.
+    Convert,
+    Unary(Unary),
+    Binary(Binary),
+    Select,
+    /// The flat index.
+    Index,
+    Uniform([u32; 3]),
+    Normal([u32; 3]),
+}
+
+/// A view that an op reads. It counts among its node's readers for as long as the op waits.
+pub(crate) struct Input(Tensor);
+
+/// An argument of a [`Function`], with one value for each element of the result.
+pub(crate) enum Source {
+    Input(Input),
+    /// The bits of a value in the dtype's widened type.
+    Scalar(u32, DType),
+}
+
+pub(crate) enum Op {
+    Map(Function, SmallVec<[Source; 2]>),
+    /// `[..batch, m, k]` by `[..batch, k, n]`, in the widened dtype.
+    Matmul([Input; 2]),
+    /// Over the middle axis of the input seen in this shape, in the widened dtype.
+    Reduce(Reduction, Input, [usize; 3]),
+    /// Over the input's last axis, in f32, with an epsilon.
+    Rows(RowOp, Input, f32),
+    /// Along the middle axis of the source seen in this shape.
+    IndexSelect {
+        source: Input,
+        shape: [usize; 3],
+        indices: Input,
+    },
+}
+
+pub(crate) struct Node {
+    /// Greater than that of every node it reads.
+    pub(super) id: u64,
+    pub(crate) device: Device,
+    pub(crate) dtype: DType,
+    pub(crate) len: usize,
+    value: OnceLock<Buffer<u8>>,
+    op: Mutex<Option<Arc<Op>>>,
+    /// Set if every element has these bits, in which case readers take a scalar and nothing is stored for them.
+    constant: Option<u32>,
+    /// How many waiting ops read it.
+    pub(super) readers: AtomicU32,
+    /// Whether a job has computed it in passing, without storing it.
+    pub(super) was_fused: AtomicBool,
+    /// The longest chain of uncomputed nodes that ended here when it was made.
+    depth: u32,
+    /// [`ALLOCATED`] when the oldest of those nodes was made.
+    since: u64,
+}
+
+impl Input {
+    pub(crate) fn new(tensor: Tensor) -> Self {
+        tensor.node.readers.fetch_add(1, Relaxed);
+        Self(tensor)
+    }
+}
+
+impl Drop for Input {
+    fn drop(&mut self) {
+        self.0.node.readers.fetch_sub(1, Relaxed);
+    }
+}
+
+impl Deref for Input {
+    type Target = Tensor;
+
+    fn deref(&self) -> &Tensor {
+        &self.0
+    }
+}
+
+impl Source {
+    pub(crate) fn of(tensor: Tensor) -> Self {
+        match tensor.node.constant {
+            Some(bits) => Self::Scalar(bits, tensor.dtype()),
+            None => Self::Input(Input::new(tensor)),
+        }
+    }
+}
+
+impl Op {
+    pub(super) fn inputs(&self) -> impl Iterator<Item = &Input> {
+        let (sources, others): (&[Source], _) = match self {
+            Self::Map(_, sources) => (sources, [None, None]),
+            Self::Matmul([a, b]) | Self::IndexSelect { source: a, indices: b, .. } => {
+                (&[], [Some(a), Some(b)])
+            }
+            Self::Reduce(_, input, _) | Self::Rows(_, input, _) => (&[], [Some(input), None]),
+        };
+        let inputs = sources
+            .iter()
+            .filter_map(|source| if let Source::Input(input) = source { Some(input) } else { None });
+        inputs.chain(others.into_iter().flatten())
+    }
+}
+
+impl Node {
+    fn new(device: &Device, dtype: DType, len: usize) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self {
+            id: NEXT.fetch_add(1, Relaxed),
+            device: device.clone(),
+            dtype,
+            len,
+            value: OnceLock::new(),
+            op: Mutex::new(None),
+            constant: None,
+            readers: AtomicU32::new(0),
+            was_fused: AtomicBool::new(false),
+            depth: 1,
+            since: ALLOCATED.load(Relaxed),
+        }
+    }
+
+    pub(crate) fn value(&self) -> Option<&Buffer<u8>> {
+        self.value.get()
+    }
+
+    /// What it waits to compute, unless it has been computed.
+    pub(super) fn op(&self) -> Option<Arc<Op>> {
+        self.op.lock().clone()
+    }
+
+    /// Stores the result. Two threads may compute one node at once, and then the first result stands.
+    pub(super) fn complete(&self, value: Buffer<u8>) {
+        ALLOCATED.fetch_add(value.len(), Relaxed);
+        self.value.get_or_init(|| value);
+        let _inputs = self.op.lock().take();
+    }
+}
+
+impl Tensor {
+    /// A tensor of the data in `buffer`, which fills `shape`, is on `device` and is nobody else's to change.
+    pub(crate) fn stored(device: &Device, dtype: DType, shape: &[usize], buffer: Buffer<u8>) -> Self {
+        let node = Node::new(device, dtype, shape.iter().product());
+        node.complete(buffer);
+        Self { node: Arc::new(node), layout: Layout::contiguous(shape) }
+    }
+
+    /// The result of `op`, to be computed when it is needed. `name` is for errors.
+    pub(crate) fn lazy(
+        name: &'static str,
+        device: &Device,
+        dtype: DType,
+        shape: &[usize],
+        op: Op,
+    ) -> Result<Self> {
+        check_shape(name, shape)?;
+        let mut node = Node::new(device, dtype, shape.iter().product());
+        let growth = device.as_gpu().map_or(MAX_GROWTH, |gpu| MAX_GROWTH.min(gpu.memory_budget() / 8));
+        let now = node.since;
+        for input in op.inputs().map(|input| &input.node).filter(|input| input.value().is_none()) {
+            // A node with no inputs keeps nothing alive, however old it is.
+            let since = if input.depth == 1 && input.op().is_none_or(|op| op.inputs().next().is_none()) {
+                now
+            } else {
+                input.since
+            };
+            if input.depth >= MAX_DEPTH || now.saturating_sub(since) > growth {
+                super::evaluate(input)?;
+            } else {
+                (node.depth, node.since) = (node.depth.max(input.depth + 1), node.since.min(since));
+            }
+        }
+        if let Op::Map(Function::Convert, sources) = &op
+            && let [Source::Scalar(bits, from)] = sources[..]
+        {
+            node.constant = (from == dtype).then_some(bits);
+        }
+        *node.op.get_mut() = Some(Arc::new(op));
+        Ok(Self { node: Arc::new(node), layout: Layout::contiguous(shape) })
+    }
+}

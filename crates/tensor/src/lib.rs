@@ -1,0 +1,46 @@
+//! Lazy, fused tensors on any GPU and on the CPU.
+//!
+//! There is one [`Tensor`] type, with its shape and [`DType`] known at run time. Operations follow NumPy's and
+//! PyTorch's rules. They check their arguments at once and return a `Result`, but run only when a value is
+//! needed, so that elementwise chains fuse with each other, into a matmul and into a reduction.
+//!
+//! ```
+//! use warpweft_tensor::{Device, Tensor};
+//!
+//! let device = Device::best()?; // `Device::best_async().await?` in a browser
+//! let a = Tensor::randn([64, 32], &device)?;
+//! let scores = (a.matmul(&a.t()?)? * 0.125)?.softmax(-1)?;
+//!
+//! let sums: Vec<f32> = scores.sum(-1)?.to_vec()?;
+//! assert!(sums.iter().all(|sum| (sum - 1.0).abs() < 1e-5));
+//! # Ok::<(), warpweft_tensor::Error>(())
+//! ```
+//!
+//! Whatever waits has an `_async` form, which works under any executor; the blocking forms exist on native
+//! targets only.
+
+mod axes;
+mod cpu;
+mod device;
+mod element;
+mod error;
+#[cfg(any(feature = "npy", feature = "safetensors"))]
+mod files;
+mod graph;
+mod layout;
+mod operand;
+mod ops;
+mod tensor;
+mod transfer;
+
+pub use axes::{Axes, Axis};
+pub use device::Device;
+pub use element::Element;
+pub use error::{Error, Result};
+pub use half::f16;
+pub use operand::Operand;
+pub use tensor::Tensor;
+#[cfg(any(feature = "npy", feature = "safetensors"))]
+pub use warpweft_io as io;
+pub use warpweft_kernels::DType;
+pub use warpweft_runtime as runtime;
