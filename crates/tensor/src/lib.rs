@@ -22,6 +22,7 @@
 mod axes;
 mod cpu;
 mod device;
+mod display;
 mod element;
 mod error;
 #[cfg(any(feature = "npy", feature = "safetensors"))]

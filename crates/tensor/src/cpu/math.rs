@@ -208,3 +208,88 @@ pub(super) fn floor_div(a: f32, b: f32) -> f32 {
     let whole = ((f64::from(a) - f64::from(rest)) / f64::from(b)).abs().round_ties_even();
     (if negative { -(whole + f64::from(rest != 0.0)) } else { whole }) as f32
 }
+
+#[cfg(test)]
+mod tests {
+    use half::f16;
+
+    use super::*;
+
+    /// Floats of every sign and exponent, and the special ones.
+    fn everywhere() -> impl Iterator<Item = f32> {
+        let special = [0.0, -0.0, 1.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN, f32::MAX, 88.72, 88.73];
+        (0..=u32::MAX).step_by(4099).map(f32::from_bits).chain(special)
+    }
+
+    #[track_caller]
+    fn assert_within(ulps: f64, x: f32, found: f32, exact: f64) {
+        let nearest = exact as f32;
+        let ulp = f64::from(nearest.abs().next_up() - nearest.abs());
+        let same = found.to_bits() == nearest.to_bits() || (found.is_nan() && exact.is_nan());
+        assert!(same || (f64::from(found) - exact).abs() <= ulps * ulp, "at {x:e}: {found:e} for {exact:e}");
+    }
+
+    #[test]
+    fn functions_agree_with_the_standard_library_in_f64() {
+        for x in everywhere() {
+            let wide = f64::from(x);
+            assert_within(1.5, x, exp(x), wide.exp());
+            assert_within(2.5, x, log(x), wide.ln());
+            assert_within(2.5, x, tanh(x), wide.tanh());
+            assert_within(3.0, x, sigmoid(x), 1.0 / (1.0 + (-wide).exp()));
+        }
+    }
+
+    #[test]
+    fn angles_are_reduced_accurately() {
+        let near_zeros = (1..600_000).step_by(7).map(|n| (f64::from(n) * std::f64::consts::FRAC_PI_2) as f32);
+        for x in everywhere().filter(|x| x.abs() <= MAX_ANGLE).chain(near_zeros) {
+            assert_within(2.0, x, sin_cos(x).0, f64::from(x).sin());
+            assert_within(2.0, x, sin_cos(x).1, f64::from(x).cos());
+            assert_within(4.0, x, tan(x), f64::from(x).tan());
+        }
+    }
+
+    /// The expected values are from Python's `math.erf` and `math.erfc`.
+    #[test]
+    fn erf_and_gelu_are_accurate_into_the_tails() {
+        for (x, exact) in [
+            (1e-20, 1.1283791312869893e-20),
+            (0.01, 0.011283415303662439),
+            (0.3, 0.32862677175271543),
+            (0.59, 0.5959364763044692),
+            (0.61, 0.6116812300020434),
+            (-1.7, -0.9837904615810698),
+            (2.5, 0.999593047982555),
+            (3.9, 0.9999999652077781),
+            (f32::NEG_INFINITY, -1.0),
+            (f32::NAN, f64::NAN),
+        ] {
+            assert_within(3.0, x, erf(x), exact);
+        }
+        for (x, exact) in [
+            (1e-20, 4.999999841327613e-21),
+            (0.3, 0.1853734353867131),
+            (-0.75, -0.16997051428265114),
+            (-2.5, -0.015524163314440348),
+            (4.0, 3.9998733150326675),
+            (-6.1, -3.235090069972336e-09),
+            (-9.3, -6.530712762130574e-20),
+            (-12.7, -3.7547455079155986e-36),
+            (-1e30, -0.0),
+            (f32::INFINITY, f64::INFINITY),
+            (f32::NAN, f64::NAN),
+        ] {
+            assert_within(6.0, x, gelu(x), exact);
+        }
+    }
+
+    #[test]
+    fn rounding_to_f16_agrees_with_the_half_crate() {
+        let ties = (0..=u32::MAX).step_by(1 << 12).map(f32::from_bits);
+        for x in everywhere().chain(ties) {
+            let (found, expected) = (round_to_f16(x), f16::from_f32(x).to_f32());
+            assert!(found.to_bits() == expected.to_bits() || (x.is_nan() && found.is_nan()), "at {x:e}");
+        }
+    }
+}
