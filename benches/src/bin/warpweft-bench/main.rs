@@ -1,0 +1,76 @@
+//! Measures the benchmark cases on the best device, and prints a JSON line for each.
+
+mod configs;
+mod soak;
+
+use std::process::ExitCode;
+
+use warpweft_benches::{CASES, Failure, Setup};
+use warpweft_tensor::{Device, runtime::Gpu};
+
+const USAGE: &str = "usage: warpweft-bench [--cpu] [--profile | --configs | --soak] [FILTER...]
+  FILTER     only what has this in its name
+  --cpu      on the CPU, even if there is a GPU
+  --profile  also each case's time by kernel, on stderr
+  --configs  instead, every matmul configuration on a range of shapes
+  --soak     instead, memory over 10,000 runs of a model";
+
+fn main() -> ExitCode {
+    run().map_or_else(
+        |failure| {
+            eprintln!("error: {failure}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run() -> Result<(), Failure> {
+    let (flags, filters): (Vec<_>, Vec<_>) =
+        std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
+    if flags.iter().any(|flag| !["--cpu", "--profile", "--configs", "--soak"].contains(&flag.as_str())) {
+        return Err(USAGE.into());
+    }
+    let has = |flag: &str| flags.iter().any(|given| given == flag);
+    let wanted = |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
+    let device = if has("--cpu") { Device::cpu() } else { Device::best()? };
+    eprintln!("on {device}");
+    if has("--configs") {
+        return configs::sweep(&device, gpu(&device)?, wanted);
+    }
+    if has("--soak") {
+        return soak::run(&device, gpu(&device)?);
+    }
+
+    let mut failed = Vec::new();
+    for &(name, setup) in CASES.iter().filter(|(name, _)| wanted(name)) {
+        if let Err(failure) = measure(&device, name, setup, has("--profile")) {
+            eprintln!("{name}: {failure}");
+            failed.push(name);
+        }
+    }
+    if failed.is_empty() { Ok(()) } else { Err(format!("failed: {}", failed.join(", ")).into()) }
+}
+
+fn gpu(device: &Device) -> Result<&Gpu, Failure> {
+    device.as_gpu().ok_or_else(|| "this needs a hardware GPU, or one named by WARPWEFT_ADAPTER".into())
+}
+
+fn measure(device: &Device, name: &str, setup: Setup, profile: bool) -> Result<(), Failure> {
+    let case = setup(device)?;
+    let (error, (seconds, repetitions)) = (case.check()?, case.measure()?);
+    let device_name = device.as_gpu().map_or("CPU", |gpu| &gpu.info().name);
+    let row = serde_json::json!({
+        "case": name, "impl": "warpweft", "seconds": seconds, "error": error, "repetitions": repetitions, "device": device_name,
+    });
+    println!("{row}");
+    if profile {
+        let (start, output) = (std::time::Instant::now(), case.start()?);
+        let recording = start.elapsed();
+        output.synchronize()?;
+        let profiler = gpu(device)?.profiler()?;
+        case.start()?;
+        eprintln!("{name}: {recording:.1?} to record; {}", profiler.finish()?);
+    }
+    Ok(())
+}

@@ -1,0 +1,44 @@
+//! The benchmark cases, shared by the criterion benches and by `warpweft-bench`.
+//!
+//! Every case goes through the public API with default settings, on random data, and checks its output.
+
+mod case;
+mod matmul;
+mod memory_bound;
+mod model;
+
+pub use case::{Case, Failure};
+pub use model::{minilm_inputs, random_minilm};
+use warpweft_tensor::{
+    DType::{F16, F32},
+    Device,
+};
+
+/// Prepares a case's inputs on a device.
+pub type Setup = fn(&Device) -> Result<Case, Failure>;
+
+/// Every case, by name.
+pub const CASES: &[(&str, Setup)] = &[
+    ("add", memory_bound::add),
+    ("fused_chain", memory_bound::fused_chain),
+    ("sum", |device| memory_bound::sum(device, [1, 1 << 26], 1)),
+    ("sum_rows", |device| memory_bound::sum(device, memory_bound::MATRIX, 1)),
+    ("sum_columns", |device| memory_bound::sum(device, memory_bound::MATRIX, 0)),
+    ("softmax", memory_bound::softmax),
+    ("layer_norm", memory_bound::layer_norm),
+    ("transpose", memory_bound::transpose),
+    ("small_ops", matmul::chain),
+    ("gemm_f32", |device| Gemm::new([1, 4096, 4096, 4096], F32).case(device)),
+    ("gemm_f32_nt", |device| Gemm::new([1, 4096, 4096, 4096], F32).transposed().case(device)),
+    ("gemm_f32_1024", |device| Gemm::new([1, 1024, 1024, 1024], F32).case(device)),
+    ("gemm_f32_ragged", |device| Gemm::new([1, 4095, 4093, 4097], F32).case(device)),
+    ("gemm_f32_batched", |device| Gemm::new([768, 128, 64, 128], F32).case(device)),
+    ("gemm_f32_skinny", |device| Gemm::new([1, 16, 4096, 4096], F32).case(device)),
+    ("gemv_f32", |device| Gemm::new([1, 1, 4096, 14336], F32).transposed().case(device)),
+    ("gemm_f16", |device| Gemm::new([1, 4096, 4096, 4096], F16).case(device)),
+    ("gemm_f16_ragged", |device| Gemm::new([1, 4095, 4093, 4097], F16).case(device)),
+    ("minilm_b1", |device| model::minilm(device, 1)),
+    ("minilm_b64", |device| model::minilm(device, 64)),
+];
+
+pub use matmul::Gemm;
