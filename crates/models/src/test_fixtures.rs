@@ -1,4 +1,4 @@
-//! The reference data in `tests/fixtures`, which `generate.py` there describes.
+//! The reference data in `tests/fixtures`, which `generate.py` there describes. The integration tests share this file.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -7,8 +7,6 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 use tempfile::TempDir;
-
-use crate::json;
 
 /// What sentence-transformers gave, a row for each text.
 #[derive(Deserialize)]
@@ -30,6 +28,10 @@ fn path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
 }
 
+fn load(path: &Path) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
 fn read<T: serde::de::DeserializeOwned>(value: &Value) -> T {
     T::deserialize(value).unwrap()
 }
@@ -37,13 +39,13 @@ fn read<T: serde::de::DeserializeOwned>(value: &Value) -> T {
 /// The texts and outputs of `sentence-transformers/all-MiniLM-L6-v2`.
 #[cfg(feature = "hub")]
 pub(crate) fn minilm() -> (Vec<String>, Outputs) {
-    let fixture: Value = json::read(&path("all-MiniLM-L6-v2.json")).unwrap();
+    let fixture = load(&path("all-MiniLM-L6-v2.json"));
     (read(&fixture["texts"]), read(&fixture))
 }
 
 /// The texts, and the variants of the tiny checkpoint by name.
 pub(crate) fn tiny_bert_variants() -> (Vec<String>, BTreeMap<String, Variant>) {
-    let fixture: Value = json::read(&path("tiny-bert.json")).unwrap();
+    let fixture = load(&path("tiny-bert.json"));
     (read(&fixture["texts"]), read(&fixture["variants"]))
 }
 
@@ -57,7 +59,7 @@ pub(crate) fn tiny_bert_with(files: &Value) -> TempDir {
             Value::Null => fs::remove_file(path),
             Value::String(text) => fs::write(path, text),
             Value::Object(keys) => {
-                let mut settings: serde_json::Map<_, _> = json::read(&path).unwrap();
+                let mut settings: serde_json::Map<_, _> = read(&load(&path));
                 settings.extend(keys.clone());
                 fs::write(path, Value::Object(settings).to_string())
             }

@@ -33,11 +33,12 @@ impl WeightFile {
         };
         let array = self.reader.read(&stored).map_err(|error| Error::invalid(&self.path, error))?;
         match array.element() {
-            ElementType::F32 => {
-                let values = array.bytes().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
-                Ok(Tensor::from_vec(values.collect(), array.shape(), device)?)
-            }
-            other => Err(Error::unsupported(&self.path, format!("{other} for the weight {stored}"), "f32")),
+            ElementType::F32 | ElementType::F16 | ElementType::BF16 => Ok(Tensor::from_array(array, device)?),
+            other => Err(Error::unsupported(
+                &self.path,
+                format!("{other} for the weight {stored}"),
+                "f32, f16, bf16",
+            )),
         }
     }
 }

@@ -1,0 +1,81 @@
+//! The `warpweft` command. Results go to stdout; notes, progress and errors go to stderr.
+//!
+//! ```text
+//! warpweft tour
+//! warpweft devices --json
+//! warpweft --device cpu embed --model sentence-transformers/all-MiniLM-L6-v2 "some text"
+//! ```
+
+mod device;
+mod devices;
+mod embed;
+mod output;
+mod tour;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::device::Choice;
+
+const EXAMPLES: &str = "\
+Examples:
+  warpweft tour
+  warpweft devices
+  warpweft --device cpu tour --out results
+  warpweft embed --model sentence-transformers/all-MiniLM-L6-v2 \"some text\" \"another\"
+
+Environment:
+  WARPWEFT_BACKEND        vulkan, metal or dx12
+  WARPWEFT_MEMORY_BUDGET  The most GPU memory to use, such as 2GiB
+  WARPWEFT_PROFILE        baseline: use only what every browser's WebGPU has";
+
+/// GPU computing without CUDA, on Vulkan, Metal, DX12 or the CPU.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+struct Arguments {
+    /// Where to compute: auto is the best hardware GPU, else the CPU; gpu accepts a software adapter too;
+    /// an index is from `warpweft devices`
+    #[arg(
+        long,
+        global = true,
+        env = "WARPWEFT_DEVICE",
+        default_value = "auto",
+        value_name = "auto|cpu|gpu|INDEX"
+    )]
+    device: Choice,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run, check and time built-in workloads; needs no GPU and no download
+    Tour(tour::Arguments),
+    /// List the GPU adapters, the likely fastest first
+    Devices(devices::Arguments),
+    /// Turn texts into vectors with a sentence-transformers model
+    Embed(embed::Arguments),
+}
+
+fn run(Arguments { device, command }: Arguments) -> anyhow::Result<()> {
+    let out = &mut io::stdout().lock();
+    match command {
+        Command::Tour(arguments) => tour::run(&arguments, device, out),
+        Command::Devices(arguments) => devices::run(&arguments, out),
+        Command::Embed(arguments) => embed::run(&arguments, device, out),
+    }?;
+    Ok(out.flush()?)
+}
+
+fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Err(error) if !output::is_closed_pipe(&error) => {
+            output::note(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}

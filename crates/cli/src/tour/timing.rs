@@ -1,0 +1,27 @@
+//! Timing lazy work.
+
+use std::time::{Duration, Instant};
+
+use warpweft_tensor::{Device, Result, Tensor};
+
+/// About how long to repeat each step for.
+const TARGET: Duration = Duration::from_millis(150);
+const MOST_REPETITIONS: f64 = 500.0;
+
+/// The result of `work`, and the mean time to record and compute it.
+pub(super) fn measure(device: &Device, work: impl Fn() -> Result<Tensor>) -> Result<(Tensor, Duration)> {
+    let repeat = |count: u32| -> Result<Duration> {
+        let start = Instant::now();
+        for _ in 0..count {
+            // A tensor that nobody evaluates is never computed.
+            work()?.eval()?;
+        }
+        device.synchronize()?;
+        Ok(start.elapsed() / count)
+    };
+    // The first run compiles the shaders, and the second tells how many more fit in the time.
+    let result = work()?;
+    result.synchronize()?;
+    let count = TARGET.div_duration_f64(repeat(1)?).clamp(1.0, MOST_REPETITIONS);
+    Ok((result, repeat(count as u32)?))
+}

@@ -1,0 +1,49 @@
+//! `warpweft tour`.
+
+use crate::{fails, succeeds, warpweft};
+
+/// Asserts that every step passed, and that the WGSL one ran only if there is a GPU.
+fn assert_passed(stdout: &str, on_gpu: bool) {
+    for step in
+        ["f32 matmul", "f16 matmul", "elementwise", "sum", "softmax", "attention", "safetensors", ".npy"]
+    {
+        let row = stdout.lines().find(|line| line.contains(step));
+        assert!(row.is_some_and(|row| row.contains("/s  ok")), "no good row for {step} in\n{stdout}");
+    }
+    assert_eq!(stdout.contains("WGSL"), on_gpu, "{stdout}");
+    assert_eq!(stdout.starts_with("Warpweft on the CPU"), !on_gpu, "{stdout}");
+}
+
+#[test]
+fn runs_on_a_gpu_and_keeps_its_files() {
+    let parent = tempfile::tempdir().unwrap();
+    let folder = parent.path().join("new/folder");
+    assert_passed(&succeeds(warpweft(&["--device", "gpu", "tour", "--out"]).arg(&folder)).0, true);
+    assert!(std::fs::read(folder.join("matrix.npy")).unwrap().starts_with(b"\x93NUMPY"));
+    assert!(std::fs::read(folder.join("matrix.safetensors")).unwrap()[8..].starts_with(b"{"));
+    assert_eq!(folder.read_dir().unwrap().count(), 2);
+}
+
+#[test]
+fn shrinks_to_fit_the_least_gpu() {
+    let settings =
+        [("WARPWEFT_DEVICE", "gpu"), ("WARPWEFT_PROFILE", "baseline"), ("WARPWEFT_MEMORY_BUDGET", "2MiB")];
+    assert_passed(&succeeds(warpweft(&["tour"]).envs(settings)).0, true);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn needs_no_driver_and_leaves_no_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let (stdout, stderr) =
+        succeeds(crate::without_driver(&["tour"]).current_dir(&folder).env("TMPDIR", folder.path()));
+    assert_passed(&stdout, false);
+    assert!(stderr.contains("using the CPU"), "{stderr}");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn a_bad_folder_fails_before_any_work() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fails(warpweft(&["tour", "--out"]).arg(file.path()), "cannot make the folder");
+}
