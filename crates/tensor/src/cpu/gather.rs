@@ -127,8 +127,11 @@ impl Source {
                     _ => lines.for_each(|(at, line)| self.copy_runs(at, 1, &mut line[..rows], (rows, 0))),
                 }
                 for (row, out) in out.chunks_exact_mut(pitch).take(PANEL_ROWS).enumerate() {
-                    for (word, line) in out[run + column..][..columns].iter_mut().zip(&tile) {
-                        *word = line[row];
+                    let out = &mut out[run + column..][..columns];
+                    // A known length lets the compiler unroll.
+                    match out.first_chunk_mut::<PANEL_ROWS>() {
+                        Some(out) => *out = std::array::from_fn(|column| tile[column][row]),
+                        None => out.iter_mut().zip(&tile).for_each(|(word, line)| *word = line[row]),
                     }
                 }
             }

@@ -41,37 +41,39 @@ pub(super) fn run(source: &Program, [outer, size, inner]: [usize; 3], indices: &
     };
     let words = computed.as_deref().or(prepared.as_words());
 
-    out.fill(GRAIN.next_multiple_of(inner), &|start, out| {
-        let (mut plane, mut pick) = (start / inner / picks.len(), start / inner % picks.len());
-        let starts = std::iter::repeat_with(|| {
-            let start = (plane * size + picks[pick] as usize) * inner;
-            (plane, pick) = if pick + 1 == picks.len() { (plane + 1, 0) } else { (plane, pick + 1) };
-            start
-        });
-        match words {
-            Some(words) if dtype == dtype.widened() => copy(words, starts, inner, cast_slice_mut(out)),
-            Some(words) => {
-                let mut picked = Scratch::new(out.len() / dtype.size());
-                copy(words, starts, inner, &mut picked);
-                store(dtype, &picked, out);
+    out.fill(GRAIN.next_multiple_of(inner), &|start, mut out| {
+        let (mut slice, bytes) = (start / inner, inner * dtype.size());
+        let mut source = prepared.interpreter(Access::Scattered);
+        while !out.is_empty() {
+            let (plane, picks) = (slice / picks.len() * size * inner, &picks[slice % picks.len()..]);
+            let (part, rest) = out.split_at_mut(out.len().min(picks.len() * bytes));
+            match words {
+                Some(words) if dtype == dtype.widened() => {
+                    copy(&words[plane..], picks, inner, cast_slice_mut(part))
+                }
+                Some(words) => {
+                    let mut picked = Scratch::new(part.len() / dtype.size());
+                    copy(&words[plane..], picks, inner, &mut picked);
+                    store(dtype, &picked, part);
+                }
+                None => {
+                    for (out, &pick) in part.chunks_exact_mut(bytes).zip(picks) {
+                        source.write(plane + pick as usize * inner, &[], out);
+                    }
+                }
             }
-            None => {
-                let mut source = prepared.interpreter(Access::Scattered);
-                let slices = out.chunks_exact_mut(inner * dtype.size());
-                slices.zip(starts).for_each(|(out, start)| source.write(start, &[], out));
-            }
+            (slice, out) = (slice + picks.len(), rest);
         }
     });
     Ok(out)
 }
 
-/// Fills `out` with the runs of `len` words at `starts`.
-fn copy(words: &[u32], starts: impl Iterator<Item = usize>, len: usize, out: &mut [u32]) {
-    match len {
-        1 => out.iter_mut().zip(starts).for_each(|(out, start)| *out = words[start]),
-        _ => {
-            let slices = out.chunks_exact_mut(len);
-            slices.zip(starts).for_each(|(out, start)| out.copy_from_slice(&words[start..][..len]));
-        }
+/// Fills `out` with the rows of `words`, each of `len`, that `picks` names.
+fn copy(words: &[u32], picks: &[u32], len: usize, out: &mut [u32]) {
+    if len == 1 {
+        return out.iter_mut().zip(picks).for_each(|(out, &pick)| *out = words[pick as usize]);
+    }
+    for (out, &pick) in out.chunks_exact_mut(len).zip(picks) {
+        out.copy_from_slice(&words[pick as usize * len..][..len]);
     }
 }

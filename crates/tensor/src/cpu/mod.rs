@@ -20,6 +20,8 @@ mod rows;
 mod scratch;
 mod simd;
 mod steps;
+#[cfg(all(test, not(target_family = "wasm")))]
+mod tests;
 mod threads;
 
 use warpweft_kernels::Job;

@@ -5,13 +5,19 @@
 /// Only code that is inlined into the body is compiled that way, so what it calls is `#[inline(always)]`.
 macro_rules! vectorized {
     ($body:expr) => {
-        pulp::Arch::new().dispatch(
+        $crate::cpu::simd::dispatch(
             #[inline(always)]
-            || $body,
+            move || $body,
         )
     };
 }
 pub(super) use vectorized;
+
+/// The bound matters: any other kind of closure is called through a shim, which need not be inlined.
+#[inline(always)]
+pub(super) fn dispatch<R>(body: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(body)
+}
 
 /// Sets each word of `$out` to `$value`, given the words at its position in each source as the named types.
 macro_rules! each {
