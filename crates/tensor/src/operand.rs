@@ -85,10 +85,8 @@ impl Operand<'_> {
     /// This operand in `dtype`, broadcast to `shape`. As in PyTorch, a number that meets f16 stays an f32.
     pub(crate) fn source(&self, op: &'static str, dtype: DType, shape: &[usize]) -> Result<Source> {
         let whole = match self.0 {
-            Kind::Tensor(ref tensor) if tensor.dtype() == dtype => {
-                return Ok(Source::of(tensor.expand(shape)));
-            }
-            Kind::Tensor(ref tensor) => return Ok(Source::of(tensor.cast(dtype)?.expand(shape))),
+            // Broadcast first: a cast that is read through a broadcast could not be fused.
+            Kind::Tensor(ref tensor) => return Ok(Source::of(tensor.expand(shape).cast(dtype)?)),
             Kind::Float(value) => return Ok(Source::Scalar(value.to_bits(), DType::F32)),
             Kind::Integer(value) => value,
             Kind::Bool(value) => value.into(),
