@@ -7,7 +7,7 @@ use warpweft_shaders::Shader;
 
 use crate::{
     Buffer, Choice, Gpu, Result,
-    buffer::Access,
+    buffer::{Access, Span},
     pipeline::SlotKind,
     pool::ALIGN,
     record::{Arg, Command, Describe, Dispatch, Words, fold_grid},
@@ -69,6 +69,11 @@ impl Launch {
         let (pipeline, grid) = (gpu.0.pipelines.builtin(shader)?, fold_grid(gpu, groups)?);
         let _span = tracing::trace_span!("dispatch", label = &*pipeline.label, groups).entered();
         immediates[0] = groups as u32;
+        for arg in &mut args {
+            if let Arg::Widened(span, Access::Read) = arg {
+                move_off_a_seam(gpu, span)?;
+            }
+        }
 
         let (signature, bytes) = (&pipeline.layout.signature, size_of_val(&*immediates) as u32);
         let fits = match signature.slots.last().map(|slot| slot.kind) {
@@ -85,6 +90,22 @@ impl Launch {
         );
         gpu.enqueue(Command::Dispatch(Dispatch { pipeline, args, immediates, grid }))
     }
+}
+
+/// Replaces a span that would fit one binding, but lies across two allocations, by a copy with the same lead.
+fn move_off_a_seam(gpu: &Gpu, span: &mut Span) -> Result<()> {
+    let room = gpu.capabilities().max_binding_bytes / ALIGN * ALIGN;
+    let (start, end) = (span.bytes.start / ALIGN * ALIGN, span.bytes.end);
+    if span.storage.bytes <= room || end - start > room {
+        return Ok(());
+    }
+    let stride = span.storage.stride(gpu)?;
+    if end > (start / stride + 1) * stride {
+        let copy = Buffer::<u8>::zeros(end - start)?.span;
+        gpu.enqueue(Command::copy(&Span { storage: span.storage.clone(), bytes: start..end }, &copy)?)?;
+        *span = copy.part(span.bytes.start - start..end - start);
+    }
+    Ok(())
 }
 
 /// How many bytes a [`Launch`]'s binding of `buffer` holds before the buffer's first.

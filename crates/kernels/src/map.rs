@@ -45,7 +45,7 @@ fn is_contiguous(view: &View) -> bool {
 /// The ranges in which to run a program that does not fit one binding, if it needs that and can be cut.
 fn split(gpu: &Gpu, program: &Program, out: &Buffer<u8>) -> Result<Option<Vec<Range<u64>>>> {
     let is_single = |view: &View| view.axes.iter().all(|axis| axis.stride == 0);
-    // Whatever is under half a binding crosses a seam only as a rare slice, which then gets a clear error.
+    // Whatever is under half a binding crosses a seam only as a rare slice, which the launch then copies.
     let is_small = (program.len as u64).saturating_mul(8) <= gpu.capabilities().max_binding_bytes;
     if is_small || !program.inputs.iter().all(|view| is_contiguous(view) || is_single(view)) {
         return Ok(None);
@@ -55,8 +55,14 @@ fn split(gpu: &Gpu, program: &Program, out: &Buffer<u8>) -> Result<Option<Vec<Ra
         .iter()
         .filter(|view| is_contiguous(view))
         .map(|view| (&view.buffer, view.dtype.size() as u64));
-    let ranges = pieces(gpu, program.len as u64, inputs.chain([(out, program.dtype().size() as u64)]))?;
-    Ok((ranges.len() > 1 && ranges.iter().all(|range| range.start.is_multiple_of(4))).then_some(ranges))
+    let len = program.len as u64;
+    let ranges = pieces(gpu, len, inputs.chain([(out, program.dtype().size() as u64)]))?;
+    // Threads store four elements at a time, so the four around a slice's seam get a launch of their own.
+    let around = |range: &Range<u64>| [range.start / 4 * 4, range.start.next_multiple_of(4).min(len)];
+    let mut cuts: Vec<_> = ranges.iter().flat_map(around).chain([len]).collect();
+    cuts.sort_unstable();
+    cuts.dedup();
+    Ok((cuts.len() > 2).then(|| cuts.windows(2).map(|pair| pair[0]..pair[1]).collect()))
 }
 
 /// The output as planes of rows and columns, if some input runs along those rows: it is being transposed.
