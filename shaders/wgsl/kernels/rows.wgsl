@@ -20,7 +20,8 @@ fn own_{{name}}(v: Values) -> f32 {
 fn team_{{name}}(own: f32, lanes: u32) -> f32 {
     var total = own;
     {%- if subgroups %}
-    {%- for level in 0..team.ilog2() %}
+    {#- No subgroup has more than 128 lanes, and browsers refuse a mask past that. #}
+    {%- for level in 0..team.ilog2().min(7) %}
     if (1u << {{level}}u) < lanes { total = {{combine}}(total, subgroupShuffleXor(total, 1u << {{level}}u)); }
     {%- endfor %}
     if TEAM > lanes {
