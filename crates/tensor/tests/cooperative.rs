@@ -1,0 +1,106 @@
+//! Products of halves on matrix units. Few drivers have them, so this target runs only when it is named, and
+//! then fails without them: `cargo xtask test cooperative` finds a driver that will do.
+
+#[allow(dead_code, unused_imports, reason = "the suite uses the rest")]
+#[path = "suite/reference/mod.rs"]
+mod reference;
+
+use std::sync::{Arc, LazyLock};
+
+use reference::{
+    Array, Place, assert_close, assert_exact,
+    products::{Case, Steering, configurations, evaluate_with},
+};
+use warpweft_tensor::{DType, Device, Result, runtime::GpuConfig};
+
+const HALVES: [DType; 2] = [DType::F16; 2];
+
+static DEVICE: LazyLock<Device> = LazyLock::new(|| {
+    let gpu = GpuConfig::new().adapter(0).open().expect("these tests need an adapter");
+    assert!(gpu.capabilities().cooperative_matrix.is_some(), "{} has no cooperative matrices", gpu.info());
+    gpu.set_hooks(Arc::new(Steering));
+    gpu.into()
+});
+
+fn on_matrix_units(dtype: DType) -> Result<Vec<&'static str>> {
+    Ok(configurations(dtype, &DEVICE)?.into_iter().filter(|name| name.starts_with("mma")).collect())
+}
+
+/// Runs `check` for each configuration, with a turn by which to vary it.
+fn for_each(check: impl Fn(&'static str, usize) -> Result<()>) -> Result<()> {
+    let names = on_matrix_units(DType::F16)?;
+    assert!(!names.is_empty(), "no cooperative configuration fits {}", *DEVICE);
+    names.into_iter().zip(0..).try_for_each(|(name, turn)| check(name, turn))
+}
+
+fn turned(places: [Place; 2], turn: usize) -> [Place; 2] {
+    [places[0].turned(turn & 1 == 1), places[1].turned(turn & 2 == 2)]
+}
+
+#[test]
+fn f32_factors_never_reach_them() -> Result<()> {
+    assert_eq!(on_matrix_units(DType::F32)?, [""; 0]);
+    Ok(())
+}
+
+#[test]
+fn every_layout_whole_and_split() -> Result<()> {
+    for_each(|name, _| {
+        for places in (0..4).map(|turn| turned([Place::PADDED; 2], turn)) {
+            for [m, k, n] in [[136, 128, 264], [8, 4096, 16]] {
+                Case::new(&[m, k], &[k, n]).of(HALVES).placed(places).forcing(name).check(&DEVICE)?;
+            }
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn ragged_factors_are_repacked() -> Result<()> {
+    for_each(|name, turn| {
+        let places = turned([Place::STRIDED, Place::OFFSET], turn);
+        for [m, k, n] in [[131, 67, 261], [2, 3, 3], [3, 4099, 5], [1, 7, 1]] {
+            Case::new(&[m, k], &[k, n]).of(HALVES).placed(places).forcing(name).check(&DEVICE)?;
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn broadcast_batches_with_an_epilogue() -> Result<()> {
+    for_each(|name, turn| {
+        let places = turned([Place::DENSE; 2], turn + 1);
+        for [m, k, n] in [[40, 24, 72], [9, 13, 12]] {
+            let (a, b) = ([2, 1, m, k], [3, k, n]);
+            Case::new(&a, &b).of(HALVES).placed(places).with_bias_and_relu().forcing(name).check(&DEVICE)?;
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn joined_heads() -> Result<()> {
+    let (a, b) = (Array::whole(&[2, 3, 24, 32], DType::F16, 1), Array::whole(&[2, 3, 32, 16], DType::F16, 2));
+    for_each(|name, _| {
+        let joined = a.on(&DEVICE)?.matmul_wide(&b.on(&DEVICE)?)?.transpose(1, 2)?.contiguous()?;
+        let wanted = a.matmul(&b).permute(&[0, 2, 1, 3]).typed(DType::F32);
+        assert_exact(&evaluate_with(Some(name), &joined)?, &wanted, name);
+        Ok(())
+    })
+}
+
+/// Each sum is far past the largest half.
+#[test]
+fn sums_are_kept_in_f32() -> Result<()> {
+    let [a, b] = [1, 2].map(|seed| Array::random(&[128, 128], DType::F16, 0.0..300.0, seed));
+    for_each(|name, _| {
+        let product = a.on(&DEVICE)?.matmul_wide(&b.on(&DEVICE)?)?;
+        assert_close(
+            &evaluate_with(Some(name), &product)?,
+            &a.matmul(&b).typed(DType::F32),
+            [4e-6, 0.0],
+            name,
+        );
+        Ok(())
+    })
+}

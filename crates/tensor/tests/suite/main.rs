@@ -1,0 +1,30 @@
+//! The tensor tests. Each body runs on the CPU, on adapter 0, and on adapter 0 under the baseline profile, as
+//! `topic::name::cpu`, `::gpu` and `::baseline`. Without an adapter the last two fail.
+//!
+//! Every distinct fused program is a shader for the driver to compile, so a test varies sizes and values
+//! freely, and dtypes and layouts with care.
+
+#[macro_use]
+mod backends;
+mod reference;
+
+mod binary;
+mod cases;
+mod casts;
+mod concurrency;
+mod creation;
+mod empty;
+mod errors;
+mod fusion;
+mod graphs;
+mod indexing;
+mod interop;
+mod limits;
+mod matmul;
+mod normalize;
+mod pytorch;
+mod reduce;
+mod unary;
+mod views;
+
+type Outcome = warpweft_tensor::Result<()>;

@@ -1,0 +1,11 @@
+//! What the answers should be: plain maths in f64, and the means of holding a tensor against it.
+
+mod array;
+mod compare;
+mod place;
+pub(crate) mod products;
+pub(crate) mod scalar;
+
+pub(crate) use array::{Array, DTYPES, stored};
+pub(crate) use compare::{assert_close, assert_exact, assert_fails, ulps};
+pub(crate) use place::Place;

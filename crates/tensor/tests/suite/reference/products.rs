@@ -1,0 +1,89 @@
+//! Checking matrix products, under a configuration of the test's choosing.
+
+use std::cell::{Cell, RefCell};
+
+use warpweft_tensor::{
+    DType, Device, Result, Tensor,
+    runtime::{Choice, Hooks},
+};
+
+use super::{array::Array, compare::assert_exact, place::Place};
+
+thread_local! {
+    static FORCED: Cell<Option<&'static str>> = const { Cell::new(None) };
+    static OFFERED: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Hooks that follow the calling thread's wishes, so that tests can share a device.
+pub(crate) struct Steering;
+
+impl Hooks for Steering {
+    fn choose(&self, choice: &Choice<'_>) -> Option<usize> {
+        OFFERED.set(choice.candidates.into());
+        let forced = FORCED.take()?;
+        let position = choice.candidates.iter().position(|&name| name == forced);
+        Some(position.unwrap_or_else(|| panic!("{forced} is not offered for {choice:?}")))
+    }
+}
+
+/// The configurations that `device`, which has [`Steering`], offers for factors of `dtype`.
+pub(crate) fn configurations(dtype: DType, device: &Device) -> Result<Vec<&'static str>> {
+    Case::new(&[8, 8], &[8, 8]).of([dtype; 2]).check(device)?;
+    Ok(OFFERED.take())
+}
+
+/// A product of small whole numbers, whose every sum is exact and so has one right answer.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Case<'a> {
+    shapes: [&'a [usize]; 2],
+    dtypes: [DType; 2],
+    places: [Place; 2],
+    configuration: Option<&'static str>,
+    bias_and_relu: bool,
+}
+
+impl<'a> Case<'a> {
+    pub(crate) fn new(a: &'a [usize], b: &'a [usize]) -> Self {
+        let (dtypes, places) = ([DType::F32; 2], [Place::DENSE; 2]);
+        Self { shapes: [a, b], dtypes, places, configuration: None, bias_and_relu: false }
+    }
+
+    pub(crate) fn of(self, dtypes: [DType; 2]) -> Self {
+        Self { dtypes, ..self }
+    }
+
+    pub(crate) fn placed(self, places: [Place; 2]) -> Self {
+        Self { places, ..self }
+    }
+
+    pub(crate) fn forcing(self, configuration: &'static str) -> Self {
+        Self { configuration: Some(configuration), ..self }
+    }
+
+    pub(crate) fn with_bias_and_relu(self) -> Self {
+        Self { bias_and_relu: true, ..self }
+    }
+
+    pub(crate) fn check(self, device: &Device) -> Result<()> {
+        let [a, b] = [0, 1].map(|side| Array::whole(self.shapes[side], self.dtypes[side], side as u64 + 1));
+        let mut product = a.placed(self.places[0], device)?.matmul(&b.placed(self.places[1], device)?)?;
+        let order = [DType::F32, DType::F16, DType::I32, DType::U32];
+        let dtype = order.into_iter().find(|dtype| self.dtypes.contains(dtype)).expect("no factor is bool");
+        let mut wanted = a.matmul(&b).cast(dtype);
+        if self.bias_and_relu {
+            let bias = Array::whole(&b.shape[b.shape.len() - 1..], dtype, 3);
+            product = (product + bias.on(device)?)?.relu()?;
+            wanted = wanted.zip(&bias, |sum, bias| (sum + bias).max(0.0));
+        }
+        assert_exact(&evaluate_with(self.configuration, &product)?, &wanted, self);
+        Ok(())
+    }
+}
+
+/// Computes `tensor`, whose first matmul runs under `configuration` if there is one.
+pub(crate) fn evaluate_with(configuration: Option<&'static str>, tensor: &Tensor) -> Result<Tensor> {
+    FORCED.set(configuration);
+    let result = tensor.eval()?;
+    assert_eq!(FORCED.take(), None, "the hook was never asked");
+    Ok(result)
+}
