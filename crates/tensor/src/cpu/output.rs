@@ -20,7 +20,7 @@ impl Output {
     }
 
     /// Calls `task` on the bytes of each run of `chunk` elements, with the index of its first, in parallel.
-    pub(super) fn fill(&mut self, chunk: usize, task: &(dyn Fn(usize, &mut [u8]) + Sync)) {
+    pub(super) fn fill(&mut self, chunk: usize, task: &threads::Task<'_, u8>) {
         let size = self.dtype.size();
         let bytes = &mut cast_slice_mut(&mut self.words)[..self.len * size];
         threads::for_chunks(bytes, chunk.saturating_mul(size), &|start, part| task(start / size, part));

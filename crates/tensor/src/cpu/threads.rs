@@ -3,6 +3,12 @@
 /// About the number of elements that is worth a task of its own.
 pub(super) const GRAIN: usize = 1 << 15;
 
+/// Work on a part of an output, given the position of its first element. Buffers are not `Sync` in a browser.
+#[cfg(not(target_family = "wasm"))]
+pub(super) type Task<'a, T> = dyn Fn(usize, &mut [T]) + Sync + 'a;
+#[cfg(target_family = "wasm")]
+pub(super) type Task<'a, T> = dyn Fn(usize, &mut [T]) + 'a;
+
 /// The number of threads that share a large job.
 pub(super) fn count() -> usize {
     #[cfg(not(target_family = "wasm"))]
@@ -12,9 +18,8 @@ pub(super) fn count() -> usize {
 }
 
 /// Calls `task` on each run of `chunk` elements of `out`, with the position of its first.
-pub(super) fn for_chunks<T: Send>(out: &mut [T], chunk: usize, task: &(dyn Fn(usize, &mut [T]) + Sync)) {
+pub(super) fn for_chunks<T: Send>(out: &mut [T], chunk: usize, task: &Task<'_, T>) {
     let chunk = chunk.max(1);
-    // Waking the pool costs about as much as a task.
     #[cfg(not(target_family = "wasm"))]
     if out.len() > chunk && count() > 1 {
         use rayon::prelude::*;
