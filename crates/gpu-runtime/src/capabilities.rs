@@ -3,6 +3,8 @@
 use serde::Serialize;
 use wgpu::Features;
 
+use crate::pool::ALIGN;
+
 /// Which of an adapter's abilities to use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -52,7 +54,7 @@ pub struct Capabilities {
     pub timestamps: bool,
     /// Bytes of parameters that can travel in the command itself; 0 where none can.
     pub max_immediate_bytes: u32,
-    /// The most bytes that a shader sees through one binding.
+    /// The most bytes that a shader sees through one binding: a multiple of 256.
     pub max_binding_bytes: u64,
     /// The size of the largest single allocation.
     pub max_buffer_bytes: u64,
@@ -114,7 +116,8 @@ impl Capabilities {
             timestamps: features.contains(Features::TIMESTAMP_QUERY),
             max_immediate_bytes: u32::from(features.contains(Features::IMMEDIATES))
                 * limits.max_immediate_size,
-            max_binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size),
+            max_binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / ALIGN
+                * ALIGN,
             max_buffer_bytes: limits.max_buffer_size,
             max_storage_buffers: limits.max_storage_buffers_per_shader_stage,
             max_workgroup_bytes: limits.max_compute_workgroup_storage_size,

@@ -224,6 +224,7 @@ impl GpuConfig {
         caps.max_buffer_bytes = caps.max_buffer_bytes.min(self.max_buffer_bytes.unwrap_or(u64::MAX));
         caps.max_binding_bytes =
             caps.max_binding_bytes.min(caps.max_buffer_bytes).min(self.max_binding_bytes.unwrap_or(u64::MAX));
+        caps.max_binding_bytes -= caps.max_binding_bytes % crate::pool::ALIGN;
         caps.max_groups = caps.max_groups.min(self.max_groups.unwrap_or(u32::MAX));
 
         let info = AdapterInfo::of(adapter);

@@ -124,7 +124,7 @@ impl Gpu {
     /// # Errors
     /// [`Error::DeviceLost`](crate::Error::DeviceLost).
     pub fn trim(&self) -> Result<()> {
-        self.0.pool.trim(self)
+        self.0.pool.trim(self).and_then(|()| self.health().check())
     }
 
     pub(crate) fn health(&self) -> &Arc<Health> {

@@ -102,8 +102,15 @@ impl State {
         // Memory may grow to a quarter above the most that was ever live. Past that, idle blocks must serve
         // for smaller requests or go.
         let peak = peak_live.max(live + bytes);
-        let ceiling = budget.min(peak + (peak / 4).max(SLACK));
-        let widest = if reserved + size <= ceiling { size } else { size.saturating_mul(4) };
+        let margin = (peak / 4).max(SLACK);
+        let ceiling = budget.min(peak + margin);
+        // The spare room in a lent block cannot be evicted, so all such room together stays within the margin.
+        let spare = margin.saturating_sub(reserved - self.idle_bytes - live);
+        let widest = if reserved + size <= ceiling {
+            size
+        } else {
+            (bytes + spare).clamp(size, size.saturating_mul(4))
+        };
         let fit = self.idle.range((size, 0)..=(widest, u64::MAX)).next().map(|(key, _)| *key);
         if let Some(allocation) = fit.and_then(|key| self.take(key)) {
             self.stats.reuses += 1;
@@ -239,7 +246,7 @@ mod tests {
         {
             let size = size_class(bytes);
             assert!(
-                size >= bytes && size % ALIGN == 0 && size <= bytes + (bytes / 8).max(ALIGN),
+                size >= bytes && size.is_multiple_of(ALIGN) && size <= bytes + (bytes / 8).max(ALIGN),
                 "{bytes}: {size}"
             );
         }

@@ -26,6 +26,26 @@ pub(crate) async fn offload_future<F: Future>(make: impl FnOnce() -> F) -> F::Ou
     make().await
 }
 
+/// The stack of a thread that compiles shaders, which recurses deeply. Only the part that is used takes memory.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) const DEEP_STACK: usize = 64 << 20;
+
+/// Runs `work` with a [`DEEP_STACK`], or on this thread if no other can be had.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn on_deep_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
+    std::thread::scope(|scope| {
+        match std::thread::Builder::new().stack_size(DEEP_STACK).spawn_scoped(scope, &work) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => work(),
+        }
+    })
+}
+
+#[cfg(target_family = "wasm")]
+pub(crate) fn on_deep_stack<T>(work: impl Fn() -> T) -> T {
+    work()
+}
+
 /// Who drives the device while a caller waits for it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Wait {

@@ -141,6 +141,7 @@ impl<'a> Call<'a> {
     /// [`Error::Shader`], quoting the variable's line, for a name, type or size that does not fit, a variable
     /// left unbound, or a buffer both written and bound elsewhere; [`Error::OverBudget`]; [`Error::DeviceLost`].
     pub fn run(self) -> Result<()> {
+        let _span = tracing::trace_span!("dispatch", label = &*self.kernel.pipeline.label).entered();
         let (gpu, commands) = self.commands()?;
         commands.into_iter().try_for_each(|command| gpu.enqueue(command))
     }

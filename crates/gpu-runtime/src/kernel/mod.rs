@@ -1,6 +1,7 @@
 //! Running a caller's WGSL on our buffers.
 
 mod call;
+mod depth;
 mod reflect;
 
 use std::{fmt, sync::Arc};
@@ -14,7 +15,8 @@ use crate::{Gpu, Result, pipeline::Pipeline, task};
 /// A compute shader of your own, checked and compiled. See the [crate's example](crate).
 ///
 /// The module has one `@compute` entry point, and its buffers and uniforms in `@group(0)`. It always runs
-/// with wgpu's bounds checks. The source may be up to 4 MiB long.
+/// with wgpu's bounds checks. The source may be up to 4 MiB long, with 4,096 declarations at module scope, and
+/// 1,024 levels deep, counting brackets, the operators of one expression and the branches of one `if`.
 #[derive(Clone)]
 pub struct Kernel {
     gpu: Gpu,
@@ -43,7 +45,7 @@ impl Kernel {
     }
 
     fn start(gpu: Gpu, label: &str, wgsl: &str) -> Result<Self> {
-        let reflection = Arc::new(Reflection::new(&gpu, label, wgsl)?);
+        let reflection = Arc::new(task::on_deep_stack(|| Reflection::new(&gpu, label, wgsl))?);
         let pipeline = gpu.0.pipelines.custom(
             label,
             &reflection.for_target(),

@@ -64,6 +64,7 @@ impl Reflection {
         let line_of = |span: naga::Span| span.is_defined().then(|| span.location(&wgsl).line_number);
         let fail = |message: &str, line| shader_error(label, &wgsl, message, line);
 
+        super::depth::check(&wgsl).map_err(|(message, line)| fail(&message, Some(line)))?;
         let module = naga::front::wgsl::parse_str(&wgsl)
             .map_err(|error| fail(error.message(), error.labels().find_map(|(span, _)| line_of(span))))?;
         let mut validator = valid::Validator::new(valid::ValidationFlags::all(), capabilities(gpu));

@@ -33,7 +33,7 @@ impl Workers {
         // Drivers' compilers recurse deeply on long unrolled kernels.
         match thread::Builder::new()
             .name("warpweft-compile".into())
-            .stack_size(16 << 20)
+            .stack_size(crate::task::DEEP_STACK)
             .spawn(move || drain(&shared))
         {
             Ok(thread) => queue.threads.push(thread),
