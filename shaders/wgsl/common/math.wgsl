@@ -85,7 +85,11 @@ fn pow_f32(x: f32, y: f32) -> f32 {
         let low = y * parts.x * 1.44269504089;
         let total = fma(y, parts.y, low);
         let scale = round(clamp(total, -250.0, 250.0));
-        let rest = clamp(fma(y, parts.y, -scale) + low, -2.0, 2.0);
+        // `fma` need not be fused, so `y` goes in two pieces, whose products with the exponent are exact.
+        // The inner clamp changes no value that is used, but keeps a compiler from joining the pieces again.
+        let head = from_bits(bitcast<u32>(y) & 0xfffff000u);
+        let most = clamp(head * parts.y - scale, -1024.0, 1024.0);
+        let rest = clamp(most + fma(y - head, parts.y, low), -2.0, 2.0);
         let half = i32(scale) / 2;
         size = exp2(select(rest, 0.0, abs(total) > 250.0)) * ldexp(1.0, half) * ldexp(1.0, i32(scale) - half);
     }
