@@ -1,0 +1,72 @@
+//! Tests that run in a browser, one at a time, under `cargo xtask test browser`. On native this crate is empty.
+//!
+//! A test fails by panicking or by returning an error, and may return a note for its line of the report.
+#![cfg(target_family = "wasm")]
+
+mod runtime;
+mod tensors;
+mod variants;
+
+use std::cell::OnceCell;
+
+use warpweft_tensor::Device;
+use wasm_bindgen::prelude::*;
+
+type Outcome = Result<String, Box<dyn std::error::Error>>;
+
+/// The GPU that the tests share, so that each shader is compiled once.
+async fn gpu() -> warpweft_tensor::Result<Device> {
+    thread_local!(static SHARED: OnceCell<Device> = const { OnceCell::new() });
+    if let Some(device) = SHARED.with(|shared| shared.get().cloned()) {
+        return Ok(device);
+    }
+    let device = Device::gpu_async(0).await?;
+    Ok(SHARED.with(|shared| shared.get_or_init(|| device).clone()))
+}
+
+macro_rules! tests {
+    (everywhere: $($body:ident),*; once: $($module:ident::$test:ident),*;) => {
+        const NAMES: &[&str] = &[
+            $(concat!(stringify!($body), "::cpu"), concat!(stringify!($body), "::gpu"),)*
+            $(stringify!($test),)*
+        ];
+
+        async fn run(name: &str) -> Outcome {
+            match name {
+                $(concat!(stringify!($body), "::cpu") => tensors::$body(&Device::cpu()).await?,)*
+                $(concat!(stringify!($body), "::gpu") => tensors::$body(&gpu().await?).await?,)*
+                $(stringify!($test) => return $module::$test().await,)*
+                _ => return Err(format!("there is no test named {name}").into()),
+            }
+            Ok(String::new())
+        }
+    };
+}
+
+tests! {
+    everywhere: randn_and_matmul, rows_and_reductions, halves_and_bools, special_values, a_bad_index, to_device;
+    once:
+        runtime::opening_devices,
+        runtime::a_users_kernel,
+        runtime::a_kernel_that_only_browsers_reject,
+        runtime::timer_and_profiler,
+        runtime::budget_and_trim,
+        variants::every_shader_compiles,
+        variants::pipelines_build;
+}
+
+/// The names that [`run_test`] takes.
+#[wasm_bindgen]
+pub fn test_names() -> Vec<String> {
+    NAMES.iter().map(ToString::to_string).collect()
+}
+
+/// Runs one test, and gives its note.
+///
+/// # Errors
+/// The test's, as a string.
+#[wasm_bindgen]
+pub async fn run_test(name: String) -> Result<String, JsValue> {
+    std::panic::set_hook(Box::new(|panic| web_sys::console::error_1(&panic.to_string().into())));
+    run(&name).await.map_err(|error| error.to_string().into())
+}
