@@ -71,6 +71,15 @@ fn run(Arguments { device, command }: Arguments) -> anyhow::Result<()> {
 }
 
 fn main() -> ExitCode {
+    // Mesa's Vulkan layer looks for a Wayland display. With nowhere to look, as in a container, it prints a
+    // harmless "error: XDG_RUNTIME_DIR is invalid" that reads as ours. A path that is no display fails quietly.
+    #[cfg(target_os = "linux")]
+    #[allow(unsafe_code, reason = "the driver takes this setting only from the environment")]
+    if ["XDG_RUNTIME_DIR", "WAYLAND_DISPLAY"].iter().all(|name| std::env::var_os(name).is_none()) {
+        // SAFETY: no other thread has been started, so none is reading the environment.
+        unsafe { std::env::set_var("WAYLAND_DISPLAY", "/dev/null") };
+    }
+
     match run(Arguments::parse()) {
         Err(error) if !output::is_closed_pipe(&error) => {
             output::note(format_args!("error: {error:#}"));

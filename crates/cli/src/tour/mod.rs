@@ -75,7 +75,7 @@ fn side_for(device: &Device) -> usize {
     let Some(gpu) = device.as_gpu() else { return 1024 };
     let mut side = match gpu.info().kind {
         AdapterKind::Discrete => 4096,
-        AdapterKind::Software => 512,
+        AdapterKind::Software => 256,
         _ => 2048,
     };
     let room = gpu.capabilities().max_binding_bytes.min(gpu.memory_budget() / 8);

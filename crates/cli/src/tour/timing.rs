@@ -22,6 +22,7 @@ pub(super) fn measure(device: &Device, work: impl Fn() -> Result<Tensor>) -> Res
     // The first run compiles the shaders, and the second tells how many more fit in the time.
     let result = work()?;
     result.synchronize()?;
-    let count = TARGET.div_duration_f64(repeat(1)?).clamp(1.0, MOST_REPETITIONS);
-    Ok((result, repeat(count as u32)?))
+    let once = repeat(1)?;
+    let count = TARGET.div_duration_f64(once).min(MOST_REPETITIONS) as u32;
+    Ok((result, if count > 1 { repeat(count)? } else { once }))
 }

@@ -11,9 +11,7 @@ fn assert_agrees(mut command: Command, parse: impl Fn(&str) -> Vec<Vec<f32>>) {
     let mut fixture: Value =
         serde_json::from_slice(&std::fs::read(format!("{TINY_BERT}.json")).unwrap()).unwrap();
     let texts: Vec<String> = from_value(fixture["texts"].take()).unwrap();
-    let expected: Vec<Vec<f32>> = from_value(fixture["variants"]["mean"]["embeddings"].take()).unwrap();
-    // An argument cannot hold a NUL, and the tokenizer drops it anyway.
-    let texts = texts.iter().map(|text| text.replace('\0', ""));
+    let expected: Vec<Vec<f32>> = from_value(fixture["variants"]["as_saved"]["embeddings"].take()).unwrap();
     let found = parse(&succeeds(command.args(["--model", TINY_BERT, "--"]).args(texts)).0);
     assert!(found.iter().map(Vec::len).eq(expected.iter().map(Vec::len)));
     assert!(found.iter().flatten().zip(expected.iter().flatten()).all(|(a, b)| (a - b).abs() <= 1e-5));

@@ -27,7 +27,7 @@ fn runs_on_a_gpu_and_keeps_its_files() {
 #[test]
 fn shrinks_to_fit_the_least_gpu() {
     let settings =
-        [("WARPWEFT_DEVICE", "gpu"), ("WARPWEFT_PROFILE", "baseline"), ("WARPWEFT_MEMORY_BUDGET", "2MiB")];
+        [("WARPWEFT_DEVICE", "gpu"), ("WARPWEFT_PROFILE", "baseline"), ("WARPWEFT_MEMORY_BUDGET", "1MiB")];
     assert_passed(&succeeds(warpweft(&["tour"]).envs(settings)).0, true);
 }
 

@@ -50,8 +50,9 @@ fn open(config: GpuConfig) -> Device {
     config.open().expect("the tests need a GPU or a software driver").into()
 }
 
+/// `folder` may be a temporary one, and so must outlive the loading.
 fn load(folder: impl AsRef<Path>, device: &Device) -> Result<Embedder> {
-    Embedder::load(&ModelFiles::folder(folder)?, device)
+    Embedder::load(&ModelFiles::folder(&folder)?, device)
 }
 
 /// The largest difference between two sets of vectors of one shape; NaN if any is.

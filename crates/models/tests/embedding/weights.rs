@@ -56,7 +56,7 @@ fn older_names_are_accepted(device: &Device) {
         Some((format!("bert.{name}"), array))
     });
     let vectors = load(folder, device).unwrap().embed(&texts).unwrap();
-    assert!(difference(&vectors, &variants["mean"].outputs.embeddings) <= 1e-5);
+    assert!(difference(&vectors, &variants["as_saved"].outputs.embeddings) <= 1e-5);
 }
 
 #[test]
