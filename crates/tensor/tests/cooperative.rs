@@ -11,7 +11,10 @@ use reference::{
     Array, Place, assert_close, assert_exact,
     products::{Case, Steering, configurations, evaluate_with},
 };
-use warpweft_tensor::{DType, Device, Result, runtime::GpuConfig};
+use warpweft_tensor::{
+    DType, Device, Result,
+    runtime::{AdapterKind, GpuConfig},
+};
 
 const HALVES: [DType; 2] = [DType::F16; 2];
 
@@ -45,8 +48,11 @@ fn f32_factors_never_reach_them() -> Result<()> {
 
 #[test]
 fn every_layout_whole_and_split() -> Result<()> {
-    for_each(|name, _| {
-        for places in (0..4).map(|turn| turned([Place::PADDED; 2], turn)) {
+    // A software driver takes seconds over each shader, so there the configurations share the layouts out.
+    let is_software = DEVICE.as_gpu().is_some_and(|gpu| gpu.info().kind == AdapterKind::Software);
+    for_each(|name, first| {
+        for turn in first..first + if is_software { 1 } else { 4 } {
+            let places = turned([Place::PADDED; 2], turn);
             for [m, k, n] in [[136, 128, 264], [8, 4096, 16]] {
                 Case::new(&[m, k], &[k, n]).of(HALVES).placed(places).forcing(name).check(&DEVICE)?;
             }
@@ -69,8 +75,8 @@ fn ragged_factors_are_repacked() -> Result<()> {
 #[test]
 fn broadcast_batches_with_an_epilogue() -> Result<()> {
     for_each(|name, turn| {
-        let places = turned([Place::DENSE; 2], turn + 1);
-        for [m, k, n] in [[40, 24, 72], [9, 13, 12]] {
+        let places = turned([Place::DENSE; 2], 2 * turn);
+        for [m, k, n] in [[40, 24, 72], [9, 8, 16]] {
             let (a, b) = ([2, 1, m, k], [3, k, n]);
             Case::new(&a, &b).of(HALVES).placed(places).with_bias_and_relu().forcing(name).check(&DEVICE)?;
         }

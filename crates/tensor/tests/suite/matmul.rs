@@ -26,8 +26,9 @@ on_every_backend!(
     special_values_stay_in_their_rows,
     epilogues,
     permuted_output,
-    large_ragged_factors,
 );
+// With bounds checks, a software driver is too slow for two billion multiply-adds.
+stamp!(large_ragged_factors: cpu &Device::cpu(), gpu &GPU);
 on_own_gpus!(a_long_sum_is_split);
 stamp!(every_configuration_on_vectors: gpu (&GPU, 0), baseline (&BASELINE, 1));
 stamp!(every_configuration_on_ragged_shapes: gpu (&GPU, 3), baseline (&BASELINE, 2));

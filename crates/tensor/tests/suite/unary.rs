@@ -1,6 +1,6 @@
 //! Functions of one tensor. With `--nocapture` the sweep prints each function's worst error.
 
-use std::f64::consts::FRAC_PI_2;
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use warpweft_tensor::{DType, Device, f16};
 
@@ -56,7 +56,7 @@ fn f32_special_values(device: &Device) -> Outcome {
     let extremes = [f64::INFINITY, f32::MAX.into(), f32::MIN_POSITIVE.into(), 1e-30, 1e30, 1e10];
     let ties = [0.5, 1.5, 2.5, 0.499_999_97, 8_388_607.5, 8_388_609.0, 4_294_967_296.0];
     let seams =
-        [0.0, 1.0, 0.6, 0.785_398, 0.785_399, 10.0, 13.24, 45.0, 87.0, 88.5, 88.72, 88.73, 105.0, 1e3];
+        [0.0, 1.0, 0.6, FRAC_PI_4 - 1e-7, FRAC_PI_4, 10.0, 13.24, 45.0, 87.0, 88.5, 88.72, 88.73, 105.0, 1e3];
     let sizes = [&extremes[..], &ties, &seams].concat();
     let values: Vec<_> = sizes.iter().flat_map(|&size| [size, -size]).chain([f64::NAN]).collect();
     measure(&Array::vector(&values, DType::F32), device).map(drop)
