@@ -94,7 +94,9 @@ fn main(
     v{{n}} = exp(v{{n}} - peak);
     sum += select(Values(), v{{n}}, at{{n}} < p.len);
     {%- endfor %}
-    let scale = div_f32(1.0, team_sum(own_sum(sum), lanes));
+    // SwiftShader's `exp` turns a NaN into an infinity, which no sound row sums to.
+    let total = team_sum(own_sum(sum), lanes);
+    let scale = nan_if(!is_finite(total), div_f32(1.0, total));
 {%- else %}
     let count = f32(p.len * WIDTH);
     var sum = Values();
