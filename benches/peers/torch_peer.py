@@ -13,6 +13,7 @@ import torch
 
 MAX_REPETITIONS = 50
 # Long cases get fewer repetitions, so that a sample takes about this long at most.
+WARM_UP_SECONDS = 0.4
 SAMPLE_SECONDS = 0.5
 THROUGHPUT_SAMPLES = 5
 # A latency case has one run to a sample, so it takes more samples.
@@ -72,7 +73,10 @@ class Bench:
         error = float((self.exact(case.run()) - case.expected).abs().max() / case.expected.abs().max())
         if not error <= case.tolerance:
             raise ValueError(f"wrong output: relative error {error:.1e}")
+        warm = time.perf_counter() + WARM_UP_SECONDS
         estimate = self.sample(case, 3)
+        while time.perf_counter() < warm:
+            estimate = self.sample(case, 3)
         if case.waits_each_run:
             repetitions, samples = 1, LATENCY_SAMPLES
         else:

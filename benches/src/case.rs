@@ -7,6 +7,8 @@ use warpweft_tensor::{DType, Result, Tensor};
 /// Why a case could not be measured.
 pub type Failure = Box<dyn std::error::Error>;
 
+/// After idling, an H100 was seen to run at half speed for up to a fifth of a second.
+const WARM_UP: Duration = Duration::from_millis(400);
 const CHECKED_ELEMENTS: usize = 257;
 const MAX_REPETITIONS: u32 = 50;
 const SAMPLE_SECONDS: f64 = 0.5;
@@ -101,7 +103,10 @@ impl Case {
     /// # Errors
     /// Where the device fails.
     pub fn measure(&self) -> Result<(f64, u32), Failure> {
-        let estimate = self.time(3)?.as_secs_f64() / 3.0;
+        let (start, mut estimate) = (Instant::now(), f64::INFINITY);
+        while start.elapsed() < WARM_UP {
+            estimate = self.time(3)?.as_secs_f64() / 3.0;
+        }
         let (repetitions, samples) = match self.waits_each_run {
             true => (1, LATENCY_SAMPLES),
             false => (((SAMPLE_SECONDS / estimate) as u32).clamp(1, MAX_REPETITIONS), THROUGHPUT_SAMPLES),

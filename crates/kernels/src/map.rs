@@ -6,7 +6,7 @@ use warpweft_runtime::{
     Buffer, Gpu, Result,
     internal::{Launch, pieces},
 };
-use warpweft_shaders::kernels::{Map, MapParams, THREADS, Walk, Width};
+use warpweft_shaders::kernels::{Load, Map, MapParams, THREADS, Walk, Width};
 
 use crate::{
     Axis, Program, View,
@@ -65,14 +65,14 @@ fn split(gpu: &Gpu, program: &Program, out: &Buffer<u8>) -> Result<Option<Vec<Ra
     Ok((cuts.len() > 2).then(|| cuts.windows(2).map(|pair| pair[0]..pair[1]).collect()))
 }
 
-/// The output as planes of rows and columns, if some input runs along those rows: it is being transposed.
-fn transposed(program: &Program) -> Option<[usize; 2]> {
-    program.inputs.iter().find_map(|view| {
+/// An input that is being transposed, and the output as planes of rows and columns with that input along the rows.
+fn transposed(program: &Program) -> Option<(u8, [usize; 2])> {
+    program.inputs.iter().zip(0..).find_map(|(view, input)| {
         let (inner, outer) = view.axes.split_last()?;
         let along = outer.iter().rposition(|axis| axis.stride == 1).filter(|_| inner.stride > 1)?;
         let columns = volume(&view.axes[along + 1..].iter().map(|axis| axis.size).collect::<Vec<_>>());
         // Below this a tile would be mostly empty, and the plain walk finds its lines in the cache anyway.
-        (outer[along].size >= 16 && columns >= 32).then_some([outer[along].size, columns])
+        (outer[along].size >= 8 && columns >= 16).then_some((input, [outer[along].size, columns]))
     })
 }
 
@@ -81,25 +81,28 @@ pub(crate) fn launch(gpu: &Gpu, program: &Program, out: &Buffer<u8>, first: u32)
     let mut params =
         MapParams { first, out_first: first_element(out, program.dtype()) as u32, ..Default::default() };
     let (walk, width, groups) = match transposed(program) {
-        Some([rows, columns]) => {
+        Some((input, [rows, columns])) => {
             let width = width_for(columns);
-            (params.rows, params.columns) = (word(rows)?, word(columns)? / width.lanes());
+            (params.rows, params.columns) = (word(rows)?, word(columns)?);
             let tiles = u64::from(params.rows.div_ceil(Map::TILE_ROWS))
                 * u64::from(params.columns.div_ceil(Map::TILE_COLUMNS));
-            (Walk::Tiled, width, tiles * (program.len / rows / columns) as u64)
+            (Walk::Tiled(input), width, tiles * (program.len / rows / columns) as u64)
         }
         None => {
-            // A thread keeps at least 16 bytes of its widest operand in flight.
+            // A thread keeps up to 32 bytes of its widest operand in flight.
             let widest =
                 program.inputs.iter().map(|view| view.dtype.size()).fold(program.dtype().size(), usize::max);
-            let each = (4 / widest) as u32;
+            let each = (8 / widest).min(4) as u32;
             params.count = word(program.len)?.div_ceil(4);
             (Walk::Linear(each as u8), Width::Four, params.count.div_ceil(THREADS * each).into())
         }
     };
     let mut launch = Launch::default();
     launch.write(out).params(&params);
-    let expr = program.bind(width, &mut launch)?;
+    let mut expr = program.bind(width, &mut launch)?;
+    if let Walk::Tiled(input) = walk {
+        expr.inputs[usize::from(input)].load = Load::Staged;
+    }
     launch.run(gpu, &Map { expr, walk, f16: gpu.capabilities().f16 }, groups)
 }
 

@@ -80,9 +80,13 @@ fn every_op(dtype: DType) -> Expr {
 }
 
 fn maps() -> Vec<Variant> {
+    let tiled = |mut expr: Expr, f16| {
+        expr.inputs[0].load = Load::Staged;
+        Map { expr, walk: Walk::Tiled(0), f16 }
+    };
     let mut maps = Vec::new();
     for dtype in DTYPES {
-        maps.push(Map { expr: every_op(dtype), walk: Walk::Tiled, f16: false });
+        maps.push(tiled(every_op(dtype), false));
         maps.push(Map {
             expr: loads(dtype, Width::Four),
             walk: Walk::Linear(4 / dtype.size() as u8),
@@ -90,7 +94,7 @@ fn maps() -> Vec<Variant> {
         });
     }
     for width in WIDTHS {
-        maps.push(Map { expr: loads(DType::F16, width), walk: Walk::Tiled, f16: true });
+        maps.push(tiled(loads(DType::F16, width), true));
         maps.extend([DType::F32, DType::I32].map(|dtype| Map {
             expr: epilogue(dtype, width),
             walk: Walk::Partials,
@@ -143,6 +147,7 @@ fn matmuls() -> Vec<Variant> {
         let bit = |position: usize| (turn * 11) >> position & 1 == 1;
         let (mut engine, mut dtype, mut vector) = (config.engine, DTYPES[turn / 2 % 4], [bit(2), bit(3)]);
         if let Engine::Cooperative(tile) = &mut engine {
+            tile.vector_slabs = turn % 2 == 1;
             (tile.size, tile.lanes, dtype, vector) =
                 (if turn % 2 == 0 { 8 } else { 16 }, 32, DType::F16, [true; 2]);
         }

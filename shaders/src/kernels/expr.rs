@@ -26,12 +26,14 @@ impl Width {
 /// How an input's neighbouring elements are fetched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Load {
-    /// Each from its own address. The only choice at [`Width::One`].
+    /// Each from its own address, at either width.
     Gather,
     /// All four are one element.
     Splat,
     /// They are one aligned vector.
     Vector,
+    /// From the tile that a [`Walk::Tiled`](super::Walk::Tiled) has put in workgroup memory; at either width.
+    Staged,
 }
 
 /// One input of an [`Expr`].

@@ -3,7 +3,7 @@
 use askama::Template;
 use serde::Serialize;
 
-use super::{Expr, THREADS, expr::Library, output::Output, params, render};
+use super::{DType, Expr, THREADS, expr::Library, output::Output, params, render};
 use crate::{Binding, Interface, Shader, shader::sealed::Sealed};
 
 /// The order in which a [`Map`] visits its elements.
@@ -11,8 +11,9 @@ use crate::{Binding, Interface, Shader, shader::sealed::Sealed};
 pub enum Walk {
     /// In order, each thread taking this many evaluations.
     Linear(u8),
-    /// In tiles of [`Map::TILE_ROWS`] by [`Map::TILE_COLUMNS`] evaluations, for inputs that are transposed.
-    Tiled,
+    /// In tiles of [`Map::TILE_ROWS`] by [`Map::TILE_COLUMNS`], for this input, which is transposed and
+    /// [`Load::Staged`](super::Load::Staged).
+    Tiled(u8),
     /// In order, with [`Op::Product`](super::Op::Product) the sum of a split matmul's partial results.
     Partials,
 }
@@ -40,7 +41,7 @@ params! {
         out_first: u32,
         /// When tiled, the rows of a plane.
         rows: u32,
-        /// When tiled, the evaluations in a row.
+        /// When tiled, the elements in a row.
         columns: u32,
         /// The number of partial results to sum.
         splits: u32,
@@ -49,9 +50,13 @@ params! {
 
 impl Map {
     /// The rows of a tile.
-    pub const TILE_ROWS: u32 = 64;
-    /// The evaluations in a tile's row.
-    pub const TILE_COLUMNS: u32 = 16;
+    pub const TILE_ROWS: u32 = 32;
+    /// Its columns.
+    pub const TILE_COLUMNS: u32 = 64;
+
+    fn staged_dtype(&self, input: u8) -> DType {
+        self.expr.inputs[usize::from(input)].dtype
+    }
 
     fn output(&self) -> Output {
         Output::new(self.expr.dtype(), self.expr.width, self.f16)
@@ -66,7 +71,7 @@ impl Shader for Map {
     fn label(&self) -> String {
         let kind = match self.walk {
             Walk::Linear(_) => "map",
-            Walk::Tiled => "transpose",
+            Walk::Tiled(_) => "transpose",
             Walk::Partials => "matmul finish",
         };
         format!("{kind} {}{}", self.expr.dtype(), self.expr.summary())

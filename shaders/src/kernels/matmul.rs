@@ -38,6 +38,8 @@ pub struct CooperativeTile {
     pub k: u32,
     /// Whether the next slabs are fetched into registers during a step.
     pub prefetch: bool,
+    /// Whether slabs are arrays of vectors, which stage faster. Metal loads matrices only from scalars.
+    pub vector_slabs: bool,
 }
 
 /// What multiplies the staged slabs.
@@ -201,6 +203,8 @@ struct Registers<'a> {
     loaders: &'a [Loader; 2],
     words: u32,
     float: bool,
+    /// Whether the epilogue reads memory, four elements at a time.
+    loads_to_finish: bool,
 }
 
 #[derive(Template)]
@@ -267,6 +271,7 @@ impl Shader for Matmul {
                 loaders,
                 words: self.engine.workgroup_bytes() / 4,
                 float: self.epilogue.product().is_float(),
+                loads_to_finish: !self.epilogue.inputs.is_empty() && self.epilogue.width == Width::Four,
             }),
             Engine::Cooperative(tile) => {
                 render(&Cooperative { tile, down: tile.fragments[0], across: tile.fragments[1], loaders })

@@ -45,7 +45,9 @@ fn {{name}}(i: u32, product: {{product.register(expr.width.clone())}}) -> {{resu
     {%- for input in expr.inputs %}
     {%- let x = "{}{}"|format(name, loop.index0) %}
     let x{{loop.index0}} =
-    {%- if expr.width == Width::One || input.load == Load::Vector %} {{x}}_load(i);
+    {%- if input.load == Load::Staged && expr.width == Width::One %} staged[staged_at];
+    {%- else if input.load == Load::Staged %} vec4(staged[staged_at], staged[staged_at + 1u], staged[staged_at + 2u], staged[staged_at + 3u]);
+    {%- else if expr.width == Width::One || input.load == Load::Vector %} {{x}}_load(i);
     {%- else if input.load == Load::Splat %} vec4({{x}}_load(i));
     {%- else %} vec4({{x}}_load(i), {{x}}_load(i + 1u), {{x}}_load(i + 2u), {{x}}_load(i + 3u));
     {%- endif %}

@@ -1,14 +1,24 @@
 // Elementwise: evaluates `value` at every index of a contiguous output.
-{%- if walk == Walk::Tiled %}
+{%- if let Walk::Tiled(_) = walk %}
 //
-// The output is planes of `rows` by `columns`, and some input runs along the rows. Only the order of the visits
-// differs from the plain walk: 32 neighbouring threads cover 8 rows by 4 columns, so that they read whole
-// 32-byte sectors of that input and write whole sectors of the output, with no trip through workgroup memory.
+// The output is planes of `rows` by `columns`, and one input runs along the rows. A workgroup reads a tile of that
+// input down its rows into workgroup memory, and then evaluates the tile along its columns, so that both sides
+// move whole cache lines. Only reordering the visits, with no staging, measured half as fast.
 {%- endif %}
 
 const THREADS = {{THREADS}}u;
 const WIDTH = {{expr.width.lanes()}}u;
 alias Product = {{expr.product().register(expr.width.clone())}};
+{%- if let Walk::Tiled(input) = walk %}
+const ROWS = {{Self::TILE_ROWS}}u;
+const COLUMNS = {{Self::TILE_COLUMNS}}u;
+// Odd, so that a column's words lie in different banks.
+const PITCH = COLUMNS + 1u;
+
+var<workgroup> staged: array<{{self.staged_dtype(input.clone()).widened()}}, ROWS * PITCH>;
+// Where in it `value` finds the elements that it is evaluating.
+var<private> staged_at: u32;
+{%- endif %}
 
 @compute @workgroup_size(THREADS)
 fn main(
@@ -29,23 +39,29 @@ fn main(
     {%- for n in 0..each.clone() %}
     if at{{n}} < p.count { store(p.out_first + at{{n}} * WIDTH, v{{n}}); }
     {%- endfor %}
-{%- when Walk::Tiled %}
+{%- when Walk::Tiled(input) %}
 
-    const ROWS = {{Self::TILE_ROWS}}u;
-    const COLUMNS = {{Self::TILE_COLUMNS}}u;
     let across = (p.columns + COLUMNS - 1u) / COLUMNS;
     let down = (p.rows + ROWS - 1u) / ROWS;
     let plane = group / across / down;
-    let row = group / across % down * ROWS + thread % 8u + thread / 32u * 8u;
-    let first_column = group % across * COLUMNS + thread / 8u % 4u;
-    if row >= p.rows { return; }
-    let start = (plane * p.rows + row) * p.columns;
-    {%- for n in 0..Self::TILE_COLUMNS / 4 %}
-    let column{{n}} = first_column + {{n}}u * 4u;
-    let v{{n}} = value((start + min(column{{n}}, p.columns - 1u)) * WIDTH, Product());
+    let corner = vec2(group / across % down * ROWS, group % across * COLUMNS);
+
+    let start = (plane * p.rows + min(corner.x + thread % ROWS, p.rows - 1u)) * p.columns;
+    {%- for n in 0..Self::TILE_ROWS * Self::TILE_COLUMNS / THREADS %}
+    let column{{n}} = thread / ROWS + {{n}}u * THREADS / ROWS;
+    staged[thread % ROWS * PITCH + column{{n}}] = value{{input}}_load(start + min(corner.y + column{{n}}, p.columns - 1u));
     {%- endfor %}
-    {%- for n in 0..Self::TILE_COLUMNS / 4 %}
-    if column{{n}} < p.columns { store((start + column{{n}}) * WIDTH, v{{n}}); }
+    workgroupBarrier();
+    {%- for n in 0..Self::TILE_ROWS * Self::TILE_COLUMNS / THREADS / expr.width.lanes() %}
+    {
+        let element = (thread + {{n}}u * THREADS) * WIDTH;
+        let at = corner + vec2(element / COLUMNS, element % COLUMNS);
+        staged_at = element / COLUMNS * PITCH + element % COLUMNS;
+        if at.x < p.rows && at.y < p.columns {
+            let i = (plane * p.rows + at.x) * p.columns + at.y;
+            store(i, value(i, Product()));
+        }
+    }
     {%- endfor %}
 {%- when Walk::Partials %}
 

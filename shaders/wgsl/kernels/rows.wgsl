@@ -113,6 +113,18 @@ fn main(
 {%- endif %}
 
     if row >= p.rows { return; }
+    {%- if !epilogue.inputs.is_empty() %}
+    // With no branch between them, the epilogue's loads are all in flight at once.
+    if p.len == {{held}}u * TEAM {
+        {%- for n in 0..held %}
+        let result{{n}} = finish((start + at{{n}}) * WIDTH, v{{n}} * scale);
+        {%- endfor %}
+        {%- for n in 0..held %}
+        store((start + at{{n}}) * WIDTH, result{{n}});
+        {%- endfor %}
+        return;
+    }
+    {%- endif %}
     {%- for n in 0..held %}
     if at{{n}} < p.len {
         let i = (start + at{{n}}) * WIDTH;

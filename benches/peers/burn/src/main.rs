@@ -19,6 +19,7 @@ const NORMAL: Distribution = Distribution::Normal(0.0, 1.0);
 const SAMPLES: usize = 5;
 const MAX_REPETITIONS: usize = 50;
 /// Long cases get fewer repetitions, so that a sample takes about this long at most.
+const WARM_UP_SECONDS: f64 = 0.4;
 const SAMPLE_SECONDS: f64 = 0.5;
 
 struct Measurement {
@@ -112,6 +113,10 @@ fn measure<const D: usize>(
     // The first run tunes and compiles, so the one that is checked uses the kernel that is timed.
     sample(1)?;
     let error = relative_error(&read(operation())?, expected)?;
+    let warming = Instant::now();
+    while warming.elapsed().as_secs_f64() < WARM_UP_SECONDS {
+        sample(3)?;
+    }
     let repetitions = ((SAMPLE_SECONDS / sample(3)?) as usize).clamp(1, MAX_REPETITIONS);
     let mut times = (0..SAMPLES).map(|_| sample(repetitions)).collect::<Result<Vec<_>>>()?;
     times.sort_by(f64::total_cmp);

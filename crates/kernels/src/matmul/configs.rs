@@ -1,6 +1,6 @@
 //! The matmul's configurations, as data: what a tuner chooses among, and what the default plan weighs.
 
-use warpweft_runtime::Capabilities;
+use warpweft_runtime::{Backend, Gpu};
 use warpweft_shaders::kernels::{CooperativeTile, Engine, Tile};
 
 /// One way to run a product.
@@ -25,7 +25,7 @@ const fn registers(
     Config { name, engine: Engine::Registers(Tile { m, n, k, thread_m, thread_n, slices }), rate, resident }
 }
 
-/// The size and lanes are the device's, filled in by [`Config::on`].
+/// What depends on the device is filled in by [`Config::on`].
 const fn cooperative(
     name: &'static str,
     subgroups: [u32; 2],
@@ -37,7 +37,15 @@ const fn cooperative(
 ) -> Config {
     Config {
         name,
-        engine: Engine::Cooperative(CooperativeTile { size: 0, lanes: 0, subgroups, fragments, k, prefetch }),
+        engine: Engine::Cooperative(CooperativeTile {
+            size: 0,
+            lanes: 0,
+            subgroups,
+            fragments,
+            k,
+            prefetch,
+            vector_slabs: false,
+        }),
         rate,
         resident,
     }
@@ -66,22 +74,43 @@ pub(crate) const CONFIGS: &[Config] = &[
     registers("4x4x256",    [  4,   4, 256], [4, 4], 64, 8.0, 6),
     // Halves on matrix units. The names are the tiles on hardware with 16 by 16 matrices.
     cooperative("mma128x256x32", [2, 4], [4, 4], 32, true,  560.0, 1),
-    cooperative("mma128x128x32", [2, 2], [4, 4], 32, false, 550.0, 2),
-    cooperative("mma128x128x32p", [2, 2], [4, 4], 32, true, 500.0, 2),
+    cooperative("mma128x128x32", [2, 2], [4, 4], 32, false, 590.0, 2),
     cooperative("mma128x64x32",  [2, 2], [4, 2], 32, true,  400.0, 2),
     cooperative("mma64x64x32",   [2, 2], [2, 2], 32, true,  280.0, 3),
 ];
 
-impl Config {
-    /// This configuration on a device, if it can run there. `halves` says that both factors are f16.
-    pub(crate) fn on(mut self, capabilities: &Capabilities, halves: bool) -> Option<Self> {
-        if let Engine::Cooperative(tile) = &mut self.engine {
-            let matrix = capabilities.cooperative_matrix.filter(|_| halves)?;
-            (tile.size, tile.lanes) = (matrix.size, matrix.lanes);
+/// What decides which configurations a device can run.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Hardware {
+    /// The size and the lanes of its matrix units.
+    matrix: Option<(u32, u32)>,
+    vulkan: bool,
+    threads: u32,
+    workgroup_bytes: u32,
+}
+
+impl Hardware {
+    pub(crate) fn of(gpu: &Gpu) -> Self {
+        let capabilities = gpu.capabilities();
+        Self {
+            matrix: capabilities.cooperative_matrix.map(|matrix| (matrix.size, matrix.lanes)),
+            vulkan: gpu.info().backend == Backend::Vulkan,
+            threads: capabilities.max_workgroup_threads,
+            workgroup_bytes: capabilities.max_workgroup_bytes,
         }
-        let fits = self.engine.threads() <= capabilities.max_workgroup_threads
-            && self.engine.workgroup_bytes() <= capabilities.max_workgroup_bytes;
-        fits.then_some(self)
+    }
+}
+
+impl Config {
+    /// This configuration on `hardware`, if it can run there. `matrix_units` says that the factors suit them.
+    pub(crate) fn on(mut self, hardware: Hardware, matrix_units: bool) -> Option<Self> {
+        if let Engine::Cooperative(tile) = &mut self.engine {
+            (tile.size, tile.lanes) = hardware.matrix.filter(|_| matrix_units)?;
+            tile.vector_slabs = hardware.vulkan;
+        }
+        (self.engine.threads() <= hardware.threads
+            && self.engine.workgroup_bytes() <= hardware.workgroup_bytes)
+            .then_some(self)
     }
 
     pub(crate) fn is_cooperative(&self) -> bool {

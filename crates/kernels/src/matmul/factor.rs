@@ -38,8 +38,8 @@ impl Access {
     }
 }
 
-/// Replaces factor `side` with a dense copy whose rows are padded with zeros to whole runs.
-pub(super) fn repack(gpu: &Gpu, product: &mut Product, side: usize, along_k: bool, run: usize) -> Result<()> {
+/// The axes of factor `side` in the order and with the sizes that its copy has, and a row's true length.
+fn repacked_axes(product: &Product, side: usize, along_k: bool, run: usize) -> (Vec<Axis>, usize) {
     let mut axes: Vec<_> = product.axes(side).map(|(size, stride)| Axis { size, stride }).collect();
     let rank = axes.len();
     if !along_k {
@@ -47,8 +47,20 @@ pub(super) fn repack(gpu: &Gpu, product: &mut Product, side: usize, along_k: boo
     }
     // Broadcast batch axes stay broadcast.
     axes[..rank - 2].iter_mut().filter(|axis| axis.stride == 0).for_each(|axis| axis.size = 1);
-    let (row, padded) = (axes[rank - 1].size, axes[rank - 1].size.next_multiple_of(run));
-    axes[rank - 1].size = padded;
+    let row = axes[rank - 1].size;
+    axes[rank - 1].size = row.next_multiple_of(run);
+    (axes, row)
+}
+
+/// The elements that [`repack`] would make.
+pub(super) fn repacked_len(product: &Product, side: usize, along_k: bool, run: usize) -> usize {
+    repacked_axes(product, side, along_k, run).0.iter().fold(1, |len, axis| axis.size.saturating_mul(len))
+}
+
+/// Replaces factor `side` with a dense copy whose rows are padded with zeros to whole runs.
+pub(super) fn repack(gpu: &Gpu, product: &mut Product, side: usize, along_k: bool, run: usize) -> Result<()> {
+    let (axes, row) = repacked_axes(product, side, along_k, run);
+    let (rank, padded) = (axes.len(), row.next_multiple_of(run));
     let sizes: Vec<_> = axes.iter().map(|axis| axis.size).collect();
     let dense = |axis: usize| if sizes[axis] == 1 { 0 } else { volume(&sizes[axis + 1..]) };
 

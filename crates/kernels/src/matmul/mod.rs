@@ -37,8 +37,11 @@ pub(crate) fn run(gpu: &Gpu, product: &Product, epilogue: &Program) -> Result<Bu
     for (side, access) in access.iter_mut().enumerate().filter(|(_, access)| !access.vector) {
         let large = [product.n, product.m][side] >= REUSE_WORTH_A_COPY
             && product.len() as f64 * product.k as f64 >= WORK_WORTH_A_COPY;
-        let fits = product.reach(side)?.len() <= gpu.capabilities().max_binding_bytes / 2;
-        if plan.config.is_cooperative() || (large && fits) {
+        let fits = || {
+            factor::repacked_len(&product, side, access.along_k, run) as u64
+                <= gpu.capabilities().max_binding_bytes / 8
+        };
+        if plan.config.is_cooperative() || (large && fits()) {
             factor::repack(gpu, product.to_mut(), side, access.along_k, run)?;
             access.vector = true;
         }

@@ -12,28 +12,36 @@
 const SIZE = {{tile.size}}u;
 const LANES = {{tile.lanes}}u;
 const SUBGROUPS_ACROSS = {{tile.subgroups[1]}}u;
+// What a slab is an array of, and the halves in one.
+alias Slot = {% if tile.vector_slabs %}vec4<f16>{% else %}f16{% endif %};
+const SLOT = {% if tile.vector_slabs %}4u{% else %}1u{% endif %};
 
 var<workgroup> results: array<f32, THREADS / LANES * SIZE * SIZE>;
 {% for loader in loaders %}
 {%- let name = loader.name %}
 {%- if loader.operand.along_k %}
-const {{name|upper}}_STRIDE = TILE_K + 8u;
-var<workgroup> {{name}}_slab: array<f16, {{loader.outer}}u * {{name|upper}}_STRIDE>;
-fn {{name}}_at(outer: u32, k: u32) -> u32 { return outer * {{name|upper}}_STRIDE + k; }
+const {{name|upper}}_STRIDE = (TILE_K + 8u) / SLOT;
+var<workgroup> {{name}}_slab: array<Slot, {{loader.outer}}u * {{name|upper}}_STRIDE>;
+fn {{name}}_at(outer: u32, k: u32) -> u32 { return outer * {{name|upper}}_STRIDE + k / SLOT; }
 {%- else %}
-const {{name|upper}}_STRIDE = {{loader.outer}}u + 8u;
-var<workgroup> {{name}}_slab: array<f16, TILE_K * {{name|upper}}_STRIDE>;
-fn {{name}}_at(outer: u32, k: u32) -> u32 { return k * {{name|upper}}_STRIDE + outer; }
+const {{name|upper}}_STRIDE = ({{loader.outer}}u + 8u) / SLOT;
+var<workgroup> {{name}}_slab: array<Slot, TILE_K * {{name|upper}}_STRIDE>;
+fn {{name}}_at(outer: u32, k: u32) -> u32 { return k * {{name|upper}}_STRIDE + outer / SLOT; }
 {%- endif %}
 
 fn {{name}}_stage(index: u32, held: vec4<u32>) {
     let run = {{name}}_run(index);
     let at = {{name}}_at(run.x, run.y);
+    {%- if tile.vector_slabs %}
+    {{name}}_slab[at] = bitcast<Slot>(held.xy);
+    {{name}}_slab[at + 1u] = bitcast<Slot>(held.zw);
+    {%- else %}
     {%- for word in 0..4 %}
     let pair{{word}} = bitcast<vec2<f16>>(held[{{word}}]);
     {{name}}_slab[at + {{2 * word}}u] = pair{{word}}.x;
     {{name}}_slab[at + {{2 * word + 1}}u] = pair{{word}}.y;
     {%- endfor %}
+    {%- endif %}
 }
 {% endfor %}
 // Emits the matrix that this subgroup has put in `results`, which belongs at `row` and `column` of the tile.

@@ -8,6 +8,8 @@ const TILE_M = {{extent[0]}}u;
 const TILE_N = {{extent[1]}}u;
 const TILE_K = {{extent[2]}}u;
 const THREADS = {{engine.threads()}}u;
+// As the end of K, it tells a loader that the whole slab is there.
+const NO_END = 0u;
 alias Scalar = {{epilogue.product()}};
 alias Quad = vec4<Scalar>;
 
@@ -52,10 +54,15 @@ fn find_place(group: u32) -> Place {
     );
 }
 
+// The flat index of the result at `row` and `column` of the tile.
+fn out_index(place: Place, row: u32, column: u32) -> u32 {
+    return place.out + (place.row + row) * p.out_stride + place.column + column;
+}
+
 // Finishes and stores four sums that lie side by side at `row` and `column` of the tile.
 fn emit(place: Place, row: u32, column: u32, sums: Quad) {
     if place.row + row >= p.m { return; }
-    let i = place.out + (place.row + row) * p.out_stride + place.column + column;
+    let i = out_index(place, row, column);
     {%- if epilogue.width == Width::Four %}
     if place.column + column < p.n { store(i, finish(i, sums)); }
     {%- else %}

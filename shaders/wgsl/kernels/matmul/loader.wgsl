@@ -18,7 +18,7 @@ fn {{name}}_run(run: u32) -> vec2<u32> {
 {% if !operand.vector %}
 fn {{name}}_element(base: u32, outer: u32, k: u32, k_end: u32) -> {{operand.dtype.widened()}} {
     {%- if !whole_steps %}
-    if k >= k_end { return 0; }
+    if k_end != NO_END && k >= k_end { return 0; }
     {%- endif %}
     let at = base + min(outer, {{size}} - 1u) * p.{{name}}_stride + k * p.{{name}}_k_stride;
     return {% if operand.dtype.size() == 2 %}unpack_f16({{name}}[at / 2u], at){% else %}{{name}}[at]{% endif %};
@@ -32,7 +32,7 @@ fn {{name}}_load(base: u32, first: u32, k: u32, k_end: u32, index: u32) -> {{sel
     let run = {{name}}_run(index);
     {%- if operand.vector %}
     {%- if !whole_steps %}
-    if k + run.y >= k_end { return {{self.held()}}(); }
+    if k_end != NO_END && k + run.y >= k_end { return {{self.held()}}(); }
     {%- endif %}
     let outer = min(first + run.x, {{size}} - 1u);
     // The part that changes from step to step is the same for every thread, and is added last.

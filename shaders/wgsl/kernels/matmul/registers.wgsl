@@ -65,7 +65,14 @@ fn main(
     for (var k = place.k; k < place.k_end; k += TILE_K) {
         {%- call steps::stage() %}{% endcall %}
         workgroupBarrier();
+        {%- if loaders[0].whole_steps %}
         if k + TILE_K < place.k_end {
+        {%- else %}
+        // Only the last slab pays for masks.
+        if k + 2u * TILE_K <= place.k_end {
+            {%- call steps::fetch("k + TILE_K", "NO_END") %}{% endcall %}
+        } else {
+        {%- endif %}
             {%- call steps::fetch("k + TILE_K") %}{% endcall %}
         }
         {%- for step in 0..tile.k / tile.slices %}
@@ -89,7 +96,26 @@ fn main(
         {%- endfor %}
         workgroupBarrier();
     }
-{% for i in 0..tile.thread_m %}
+{% if tile.slices == 1 && loads_to_finish %}
+    // Away from the edges nothing is tested, so that the epilogue's loads for four rows are in flight at once.
+    if place.row + TILE_M <= p.m && place.column + TILE_N <= p.n {
+        {%- for quad in 0..quads_m %}
+        {%- for j in 0..quads_n %}
+        {
+            let first = out_index(place, row + {{quad}}u * BLOCK_DOWN * 4u, column + {{j}}u * BLOCK_ACROSS * 4u);
+            {%- for i in 0..4 %}
+            let result{{i}} = finish(first + {{i}}u * p.out_stride, sum{{quad * 4 + i}}_{{j}});
+            {%- endfor %}
+            {%- for i in 0..4 %}
+            store(first + {{i}}u * p.out_stride, result{{i}});
+            {%- endfor %}
+        }
+        {%- endfor %}
+        {%- endfor %}
+        return;
+    }
+{%- endif %}
+    {%- for i in 0..tile.thread_m %}
     {%- for j in 0..quads_n %}
     {
         let at = vec2(row + {{i / 4}}u * BLOCK_DOWN * 4u + {{i % 4}}u, column + {{j}}u * BLOCK_ACROSS * 4u);

@@ -8,11 +8,11 @@
     {%- endfor %}
 {%- endmacro %}
 
-{% macro fetch(k) %}
+{% macro fetch(k, end = "place.k_end") %}
     {%- for loader in loaders %}
     {%- for n in 0..loader.loads() %}
         {{loader.name}}_held{{n}} = {{loader.name}}_load(
-            place.{{loader.name}}, place.{% if loader.name == "a" %}row{% else %}column{% endif %}, {{k}}, place.k_end, thread + {{n}}u * THREADS);
+            place.{{loader.name}}, place.{% if loader.name == "a" %}row{% else %}column{% endif %}, {{k}}, {{end}}, thread + {{n}}u * THREADS);
     {%- endfor %}
     {%- endfor %}
 {%- endmacro %}
