@@ -89,10 +89,10 @@ pub(crate) fn launch(gpu: &Gpu, program: &Program, out: &Buffer<u8>, first: u32)
             (Walk::Tiled(input), width, tiles * (program.len / rows / columns) as u64)
         }
         None => {
-            // A thread keeps up to 32 bytes of its widest operand in flight.
+            // A thread keeps 16 bytes of its widest operand in flight; more measured no faster.
             let widest =
                 program.inputs.iter().map(|view| view.dtype.size()).fold(program.dtype().size(), usize::max);
-            let each = (8 / widest).min(4) as u32;
+            let each = (4 / widest) as u32;
             params.count = word(program.len)?.div_ceil(4);
             (Walk::Linear(each as u8), Width::Four, params.count.div_ceil(THREADS * each).into())
         }

@@ -24,16 +24,17 @@ fn nan_if(condition: bool, x: f32) -> f32 { return from_bits(select(bitcast<u32>
 fn min_f32(a: f32, b: f32) -> f32 { return nan_if(either_nan(a, b), min(a, b)); }
 fn max_f32(a: f32, b: f32) -> f32 { return nan_if(either_nan(a, b), max(a, b)); }
 
-// The hardware multiplies by an approximate reciprocal. One correction makes exact quotients exact.
+// The hardware multiplies by an approximate reciprocal. One correction makes exact quotients exact. It is
+// added by `fma`: given `+`, NVIDIA's compiler factors the reciprocal out, and the correction is rounded away.
 fn div_f32(a: f32, b: f32) -> f32 {
     let rough = a / b;
-    let better = rough + fma(-rough, b, a) / b;
+    let better = fma(fma(-rough, b, a), 1.0 / b, rough);
     return select(rough, better, is_finite(better) & !is_zero(rough));
 }
 
 fn sqrt_f32(x: f32) -> f32 {
     let rough = sqrt(x);
-    let better = rough + fma(-rough, rough, x) * 0.5 / rough;
+    let better = fma(fma(-rough, rough, x), 0.5 / rough, rough);
     return nan_if((sign_bit(x) != 0u) & !is_zero(x), select(rough, better, is_finite(better)));
 }
 

@@ -15,6 +15,9 @@ use crate::{Result, buffer::Piece, fault::Verdict, health::Health, pool::Allocat
 const FIRST_BATCH: usize = 8;
 const LONGEST_BATCH: usize = 128;
 
+/// A dispatch of this many workgroups keeps a GPU busy for longer than a submit takes, so it ends a first batch.
+const LARGE_GRID: u64 = 8192;
+
 /// While a shader compiles the batch grows rather than wait, so that the next ones compile beside it.
 const LONGEST_WHILE_COMPILING: usize = 1024;
 
@@ -38,7 +41,10 @@ pub(crate) struct Recorder {
     /// Allocations that left the pool while the batch may still use them.
     retired: Vec<Arc<Allocation>>,
     uploaded: u64,
+    /// The length at which the batch is submitted.
     target: usize,
+    /// Whether an idle GPU should have the batch now, however short it is.
+    urgent: bool,
     /// Submissions not known to be done, with the bytes that each uploads.
     in_flight: VecDeque<(wgpu::SubmissionIndex, u64)>,
     dispatches: u64,
@@ -56,6 +62,7 @@ impl Recorder {
             retired: Vec::new(),
             uploaded: 0,
             target: FIRST_BATCH,
+            urgent: false,
             in_flight: VecDeque::new(),
             dispatches: 0,
         }
@@ -79,6 +86,8 @@ impl Recorder {
         self.batch.push(work, &mut self.binder)?;
         if let Work::Dispatch(dispatch, _) = work {
             self.dispatches += 1;
+            self.urgent |= self.target == FIRST_BATCH
+                && dispatch.grid.map(u64::from).iter().product::<u64>() >= LARGE_GRID;
             if dispatch.pipeline.raw.get().is_none() {
                 self.compiling.push(dispatch.pipeline.verdict.clone());
             }
@@ -150,7 +159,11 @@ impl Recorder {
 
     /// Whether the batch should be submitted now.
     pub(super) fn is_due(&mut self) -> bool {
-        let target = if self.compiling().is_some() { LONGEST_WHILE_COMPILING } else { self.target };
+        let target = match self.compiling() {
+            Some(_) => LONGEST_WHILE_COMPILING,
+            None if self.urgent => 1,
+            None => self.target,
+        };
         self.batch.len() >= target || self.uploaded >= BATCH_UPLOAD_BYTES || self.observers.wants_each_alone()
     }
 
@@ -185,7 +198,7 @@ impl Recorder {
             None => return Err(health.lose("the queue refused work")),
         }
         self.batch.serial += 1;
-        self.uploaded = 0;
+        (self.uploaded, self.urgent) = (0, false);
         self.target = (self.target * 2).min(LONGEST_BATCH);
         self.free_retired();
         Ok(submission)

@@ -1,0 +1,17 @@
+//! Runs the code in the README and the manual as doc tests.
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/models.md")]
+struct Models;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/runtime.md")]
+struct Runtime;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/tensors.md")]
+struct Tensors;
