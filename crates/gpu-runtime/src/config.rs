@@ -211,7 +211,9 @@ impl GpuConfig {
             required_limits: capabilities::wanted_limits(adapter, profile),
             experimental_features: crate::pipeline::experimental_features(),
             // Our pool already reuses buffers; large driver blocks would only hold memory past the budget.
-            memory_hints: wgpu::MemoryHints::MemoryUsage,
+            memory_hints: wgpu::MemoryHints::Manual {
+                suballocated_device_memory_block_size: 8 << 20..8 << 20,
+            },
             ..Default::default()
         }
     }

@@ -40,8 +40,18 @@ fn sqrt_f32(x: f32) -> f32 {
 
 fn rsqrt_f32(x: f32) -> f32 { return div_f32(1.0, sqrt_f32(x)); }
 
+// x * 2^e for |e| up to 252, which no one float reaches.
+fn scale_by_two(x: f32, e: i32) -> f32 {
+    let half = e >> 1u;
+    return x * from_bits(bitcast<u32>(half + 127) << 23u) * from_bits(bitcast<u32>(e - half + 127) << 23u);
+}
+
+// The built-in's error grows with |x|, so multiples of ln 2 come out first. Its leading part has so few bits
+// that the product is exact, fused or not.
 fn exp_f32(x: f32) -> f32 {
-    let value = select(exp(x), from_bits(INFINITY_BITS), x > 88.72284);
+    let twos = round(clamp(x, -104.0, 89.0) * 1.44269504089);
+    let rest = fma(twos, 2.12194440e-4, fma(twos, -0.693359375, x));
+    let value = select(scale_by_two(exp(rest), i32(twos)), from_bits(INFINITY_BITS), x > 88.72284);
     return nan_if(is_nan(x), select(value, 0.0, x < -104.0));
 }
 
@@ -91,8 +101,7 @@ fn pow_f32(x: f32, y: f32) -> f32 {
         let head = from_bits(bitcast<u32>(y) & 0xfffff000u);
         let most = clamp(head * parts.y - scale, -1024.0, 1024.0);
         let rest = clamp(most + fma(y - head, parts.y, low), -2.0, 2.0);
-        let half = i32(scale) / 2;
-        size = exp2(select(rest, 0.0, abs(total) > 250.0)) * ldexp(1.0, half) * ldexp(1.0, i32(scale) - half);
+        size = scale_by_two(exp2(select(rest, 0.0, abs(total) > 250.0)), i32(scale));
     }
     return with_sign(size, select(0u, sign_bit(x), odd));
 }

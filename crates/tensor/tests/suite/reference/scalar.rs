@@ -35,7 +35,7 @@ macro_rules! binary {
     };
 }
 
-/// WGSL's bound on the driver's `exp`, and one more, which lavapipe needs. What is built on `exp` inherits it.
+/// The error of `e^x` where `x` is itself rounded, or the result passes through a subnormal: activations' tails.
 fn exp_ulps(x: f64) -> f64 {
     4.0 + 2.0 * x.abs()
 }
@@ -53,14 +53,14 @@ pub(crate) const UNARY: &[Unary] = unary! {
     recip: f64::recip, |_| 1.5;
     sqrt: f64::sqrt, |_| 1.0;
     rsqrt: |x| x.sqrt().recip(), |_| 2.5;
-    exp: f64::exp, exp_ulps;
+    exp: f64::exp, |_| 5.0;
     log: f64::ln, |_| 3.0;
     sin: f64::sin, |_| 3.0;
     cos: f64::cos, |_| 3.0;
     tan: f64::tan, |_| 6.0;
     tanh: f64::tanh, |_| 4.0;
     erf: |x| if x.abs() < 2.0 { erf_series(x) } else { 1.0 - erfc(x) }, |_| 4.0;
-    sigmoid: sigmoid, |x| 2.0 + exp_ulps(x.min(0.0));
+    sigmoid: sigmoid, |_| 7.0;
     silu: |x| x * sigmoid(x), |x| 3.0 + exp_ulps(x.min(0.0));
     gelu: |x| x * 0.5 * erfc(-x / SQRT_2), |x| 8.0 + 3.0 * x.min(0.0).powi(2);
     gelu_tanh: |x| x * sigmoid(gelu_exponent(x)), |x| 2.0 * exp_ulps(gelu_exponent(x).min(0.0));
