@@ -1,7 +1,4 @@
 //! The layers that networks are built from.
-//!
-//! Elementwise work fuses into a product only if nothing else holds the product when it is evaluated. So each
-//! `forward` returns its result unevaluated, and keeps none of the steps on the way.
 
 use warpweft_tensor::{Result, Tensor};
 

@@ -4,16 +4,16 @@
 //! known when its turn comes. It joins the group if it is read whole and in order, by the group alone, and the
 //! group has room. Anything else is a leaf, which is computed first and read from memory.
 //!
-//! A node that the user still holds joins too, so that `let` does not stop fusion. It stays uncomputed, and is
-//! stored if a second job wants it; so no elementwise work is done more than twice. A matmul or a row
-//! normalisation is never done twice: it joins only if nothing outside the group can reach it.
+//! A node that the user still holds joins too: Rust keeps every temporary of a chain of calls alive until the
+//! statement ends, and every shadowed variable until its block does. It stays uncomputed, and is stored if a second
+//! job wants it, so that no work is done more than twice.
 
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use smallvec::SmallVec;
 use warpweft_kernels::{self as kernels, Program, View};
 
-use super::{Function, Node, Op, Source};
+use super::{Function, Input, Node, Op, Source};
 use crate::{DType, Result, Tensor};
 
 /// The most nodes in a group. With their scalars they fit a program's 255 steps.
@@ -68,12 +68,16 @@ fn room_beside(op: &Op) -> Option<usize> {
 
 /// Whether `op` is elementwise work on a producer that nothing else reads, and so best done as its epilogue.
 fn finishes_a_producer(op: &Op, depth: usize) -> bool {
-    let private = op.inputs().filter(|input| Arc::strong_count(&input.node) == 1 && input.is_whole());
+    let could_join = |input: &&Input| {
+        let node = &input.node;
+        input.is_whole()
+            && node.readers.load(Relaxed) == 1
+            && (Arc::strong_count(node) == 1 || !node.was_fused.load(Relaxed))
+    };
+    let mut ops = op.inputs().filter(could_join).filter_map(|input| input.node.op());
     matches!(op, Op::Map(..))
         && depth < MAX_MEMBERS
-        && private
-            .filter_map(|input| input.node.op())
-            .any(|op| room_beside(&op).is_some() || finishes_a_producer(&op, depth + 1))
+        && ops.any(|op| room_beside(&op).is_some() || finishes_a_producer(&op, depth + 1))
 }
 
 impl Group {
@@ -124,28 +128,34 @@ impl Group {
             self.leaves[position].decided = true;
             let (leaf, others) = (&self.leaves[position], self.leaves.len() - 1);
             let Some(op) = leaf.tensor.node.op() else { continue };
-            let (private, wants_producer) = (leaf.is_private(), takes_producer && self.producer.is_none());
-
-            if let Some(beside) = room_beside(&op) {
-                let writable = leaf.is_whole || super::eval::matmul_strides(&op, &leaf.tensor).is_some();
-                if wants_producer && private && writable && others <= beside {
-                    self.producer = Some((self.leaves.remove(position).tensor, op));
-                    room = beside;
+            let (node, private) = (&leaf.tensor.node, leaf.is_private());
+            let wants_producer = takes_producer && self.producer.is_none();
+            let beside = room_beside(&op);
+            let fits = match beside {
+                Some(beside) => {
+                    let writable = leaf.is_whole || super::eval::matmul_strides(&op, &leaf.tensor).is_some();
+                    wants_producer && writable && others <= beside
                 }
+                None => {
+                    let new =
+                        op.inputs().filter(|input| !self.leaves.iter().any(|leaf| leaf.is(input))).count();
+                    matches!(*op, Op::Map(..))
+                        && leaf.is_whole
+                        && others + new <= room
+                        && self.members.len() < MAX_MEMBERS
+                        && (wants_producer || !finishes_a_producer(&op, 0))
+                }
+            };
+            if !(fits
+                && node.readers.load(Relaxed) == leaf.uses
+                && (private || !node.was_fused.swap(true, Relaxed)))
+            {
                 continue;
             }
-            let node = &leaf.tensor.node;
-            let new = op.inputs().filter(|input| !self.leaves.iter().any(|leaf| leaf.is(input))).count();
-            let joins = matches!(*op, Op::Map(..))
-                && leaf.is_whole
-                && others + new <= room
-                && self.members.len() < MAX_MEMBERS
-                && node.readers.load(Relaxed) == leaf.uses
-                && ((private && wants_producer) || !finishes_a_producer(&op, 0))
-                && (private || !node.was_fused.swap(true, Relaxed));
-            if joins {
-                let leaf = self.leaves.remove(position);
-                self.join(&leaf.tensor.node, op, private);
+            let leaf = self.leaves.remove(position);
+            match beside {
+                Some(beside) => (self.producer, room) = (Some((leaf.tensor, op)), beside),
+                None => self.join(&leaf.tensor.node, op, private),
             }
         }
     }

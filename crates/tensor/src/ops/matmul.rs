@@ -14,7 +14,7 @@ impl Tensor {
     /// A tensor of one axis is a row on the left and a column on the right, and that axis is not in the result.
     /// Transposed and strided operands are read where they lie. Floats accumulate in f32, and f32 operands are
     /// never rounded; integers wrap. Elementwise work on the result, such as a bias and an activation, runs in
-    /// the same kernel, provided that you keep no handle to the bare product.
+    /// the same kernel.
     ///
     /// # Errors
     /// Where the inner sizes differ, the batches do not broadcast, an operand has no axes or is of bools, or

@@ -92,11 +92,22 @@ fn shared_work_is_not_repeated(config: GpuConfig) -> Outcome {
     let (device, _) = open(config);
     let a = Array::whole(&[8, 8], DType::F32, 1);
     let (x, squared) = (a.on(&device)?, a.matmul(&a));
+    // Fused the first time, stored the second, and read from then on.
     let product = x.matmul(&x)?;
-    assert_takes(2, &product.add(1.0)?, &squared.map(|x| x + 1.0));
+    for dispatches in [1, 2, 1] {
+        assert_takes(dispatches, &product.add(1.0)?, &squared.map(|x| x + 1.0));
+    }
     assert_takes(0, &product, &squared);
 
-    // Fused the first time, stored the second, and read from then on.
+    // The temporaries of one statement are alive while it is read.
+    assert_takes(1, &x.matmul(&x)?.add(1.0)?.relu()?, &squared.map(|x| (x + 1.0).max(0.0)));
+
+    // With two readers waiting, it is stored at once.
+    let product = x.matmul(&x)?;
+    let (first, second) = (product.add(1.0)?, product.neg()?);
+    assert_takes(2, &first, &squared.map(|x| x + 1.0));
+    assert_takes(1, &second, &squared.map(|x| -x));
+
     let held = x.mul(2.0)?;
     for dispatches in [1, 2, 1] {
         assert_takes(dispatches, &held.add(1.0)?, &a.map(|x| 2.0 * x + 1.0));
