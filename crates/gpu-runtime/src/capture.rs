@@ -18,10 +18,16 @@ pub(crate) fn note(gpu: &Gpu, command: Command) {
     });
 }
 
+/// The device of the innermost capture that is open on this thread.
+pub(crate) fn open_gpu() -> Option<Gpu> {
+    OPEN.with_borrow(|open| open.last().map(|capture| capture.gpu.clone()))
+}
+
 /// A list of dispatches and copies, made by [`Gpu::capture`] and encoded afresh at each replay.
 ///
 /// It keeps its buffers alive and always uses the same ones, with the same uniforms. Put whatever varies, such
-/// as a position or a seed, in a buffer, and [write](crate::Buffer::write) it between replays.
+/// as a position or a seed, in a buffer, and [write](crate::Buffer::write) it between replays. Writes from the
+/// host are not captured.
 pub struct Capture {
     pub(crate) gpu: Gpu,
     pub(crate) commands: Vec<Command>,

@@ -130,8 +130,14 @@ impl GpuConfig {
     }
 
     async fn open_here(self) -> Result<Gpu> {
-        let config = self.with_environment()?;
-        let adapter = config.choose().await?;
+        let (given, config) = (self.adapter, self.with_environment()?);
+        // A wrong index is a mistake to report, not a reason to fall back to the CPU.
+        let adapter = config.choose().await.map_err(|error| match config.adapter {
+            Some(index) if given.is_none() => {
+                Error::Setting(format!("WARPWEFT_ADAPTER is `{index}`; {error}"))
+            }
+            _ => error,
+        })?;
         let (device, queue) = adapter
             .request_device(&config.descriptor(&adapter))
             .await

@@ -153,7 +153,7 @@ impl<T: Pod + Send + Sync> Buffer<T> {
         self.span.write(bytemuck::cast_slice(data))
     }
 
-    /// Copies `source` over the data, on the GPU if either is on one. Alignment is as for [`Self::write`].
+    /// Copies `source` over the data, on the GPU if either is on one or a capture is open. Alignment is as for [`Self::write`].
     ///
     /// # Errors
     /// As [`Self::write`]; also where the two lie on different GPUs.
@@ -164,7 +164,8 @@ impl<T: Pod + Send + Sync> Buffer<T> {
             let between = Self::zeros(source.len())?;
             return between.copy_from(source).and_then(|()| self.copy_from(&between));
         }
-        match self.gpu().or_else(|| source.gpu()) {
+        // A copy on the host would be missing from a replay.
+        match self.gpu().or_else(|| source.gpu()).or_else(crate::capture::open_gpu) {
             Some(gpu) => gpu.enqueue(Command::copy(&source.span, &self.span)?),
             None => self.write(&source.host_view()?.expect("a buffer on no GPU is on the host")),
         }

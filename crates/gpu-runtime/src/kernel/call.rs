@@ -97,6 +97,11 @@ impl<'a> Call<'a> {
         self.set(name, |variable, kind| {
             let bytes = bytemuck::bytes_of(value);
             match kind {
+                SlotKind::Value(_)
+                    if variable.scalar.zip(scalar_of::<T>()).is_some_and(|(theirs, ours)| theirs != ours) =>
+                {
+                    Err(format!("cannot be given a value of type {}", std::any::type_name::<T>()))
+                }
                 SlotKind::Value(size) if bytes.len() as u64 == variable.least_bytes => {
                     let mut words = Words::from_elem(0, size as usize / 4);
                     bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);

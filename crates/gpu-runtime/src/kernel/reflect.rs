@@ -21,6 +21,8 @@ pub(super) struct Variable {
     pub(super) slot: Option<Slot>,
     /// The fewest bytes that it can be bound to.
     pub(super) least_bytes: u64,
+    /// Its type, if that is a scalar.
+    pub(super) scalar: Option<naga::Scalar>,
     /// For a plain array, the bytes from one element to the next, and their scalar type if they have one.
     pub(super) element: Option<(u32, Option<naga::Scalar>)>,
 }
@@ -47,6 +49,11 @@ pub(crate) fn shader_error(label: &str, wgsl: &str, message: &str, line: Option<
     Error::Shader { label: label.into(), message, line }
 }
 
+/// The first line of `wgsl` that has `text`.
+fn line_with(wgsl: &str, text: &str) -> Option<u32> {
+    wgsl.lines().zip(1..).find_map(|(line, number)| line.contains(text).then_some(number))
+}
+
 const ENABLE_SUBGROUPS: &str = "enable subgroups;";
 
 impl Reflection {
@@ -67,6 +74,15 @@ impl Reflection {
         super::depth::check(&wgsl).map_err(|(message, line)| fail(&message, Some(line)))?;
         let module = naga::front::wgsl::parse_str(&wgsl)
             .map_err(|error| fail(error.message(), error.labels().find_map(|(span, _)| line_of(span))))?;
+        // naga keeps no span of an attribute.
+        let size_line = line_with(&wgsl, "@workgroup_size");
+        if let Some((handle, unset)) = module.overrides.iter().find(|(_, constant)| constant.init.is_none()) {
+            let name = unset.name.as_deref().unwrap_or_default();
+            return Err(fail(
+                &format!("the override `{name}` needs a default; pass values as uniforms"),
+                line_of(module.overrides.get_span(handle)),
+            ));
+        }
         let mut validator = valid::Validator::new(valid::ValidationFlags::all(), capabilities(gpu));
         validator
             .subgroup_stages(valid::ShaderStages::COMPUTE)
@@ -77,7 +93,9 @@ impl Reflection {
             });
             let message: Vec<_> = causes.map(ToString::to_string).collect();
             // Spans run from the whole function down to the expression at fault.
-            fail(&message.join(": "), error.spans().filter_map(|(span, _)| line_of(*span)).last())
+            let line = error.spans().filter_map(|(span, _)| line_of(*span)).last();
+            let message = message.join(": ");
+            fail(&message, if message.contains("Workgroup size") { size_line } else { line })
         })?;
 
         let entries: Vec<_> = module
@@ -93,7 +111,7 @@ impl Reflection {
             ));
         };
         if entry.workgroup_size_overrides.is_some() {
-            return Err(fail("@workgroup_size must be constant, not an override", None));
+            return Err(fail("@workgroup_size must be constant, not an override", size_line));
         }
 
         let (mut variables, mut workgroup_bytes) = (Vec::new(), 0);
@@ -140,6 +158,7 @@ impl Reflection {
                 line: line.unwrap_or(1),
                 slot,
                 least_bytes: size.into(),
+                scalar: if let TypeInner::Scalar(scalar) = *ty { Some(scalar) } else { None },
                 element,
             });
         }
@@ -169,15 +188,16 @@ impl Reflection {
         let uniforms = slots.iter().filter(|slot| matches!(slot.kind, SlotKind::Value(_))).count();
         let threads = self.workgroup_size.iter().map(|&extent| u64::from(extent)).product();
         let limits = [
-            ("storage buffers", (slots.len() - uniforms) as u64, caps.max_storage_buffers.into()),
-            ("uniforms", uniforms as u64, MAX_UNIFORMS as u64),
-            ("threads in a workgroup", threads, caps.max_workgroup_threads.into()),
-            ("bytes of workgroup memory", workgroup_bytes, caps.max_workgroup_bytes.into()),
+            ("storage buffers", (slots.len() - uniforms) as u64, caps.max_storage_buffers.into(), "<storage"),
+            ("uniforms", uniforms as u64, MAX_UNIFORMS as u64, "<uniform"),
+            ("threads in a workgroup", threads, caps.max_workgroup_threads.into(), "@workgroup_size"),
+            ("bytes of workgroup memory", workgroup_bytes, caps.max_workgroup_bytes.into(), "<workgroup"),
         ];
-        match limits.into_iter().find(|(_, used, limit)| used > limit) {
-            Some((what, used, limit)) => {
-                Err(self.error(&format!("it uses {used} {what}; the limit is {limit}"), None))
-            }
+        match limits.into_iter().find(|(_, used, limit, _)| used > limit) {
+            Some((what, used, limit, declared)) => Err(self.error(
+                &format!("it uses {used} {what}; the limit is {limit}"),
+                line_with(&self.wgsl, declared),
+            )),
             None => Ok(()),
         }
     }

@@ -7,6 +7,7 @@ use crate::{Outcome, refused};
 
 on_both_profiles!(
     a_replay_reads_what_varies_from_a_buffer,
+    a_copy_between_host_buffers_is_captured,
     a_capture_pins_its_buffers,
     captures_nest,
     only_this_thread_and_device_are_captured,
@@ -26,6 +27,15 @@ fn a_replay_reads_what_varies_from_a_buffer(config: GpuConfig) -> Outcome {
         append.replay()?;
     }
     assert_eq!((numbers.to_vec()?, gpu.stats().dispatches), (vec![0, 12345], 10));
+    Ok(())
+}
+
+fn a_copy_between_host_buffers_is_captured(config: GpuConfig) -> Outcome {
+    let (source, target) = (Buffer::from_vec(vec![1u32, 2]), Buffer::zeros(2)?);
+    let (copy, ()) = config.open()?.capture(|| target.copy_from(&source))?;
+    source.write(&[8, 9])?;
+    copy.replay()?;
+    assert_eq!(target.to_vec()?, [8, 9]);
     Ok(())
 }
 

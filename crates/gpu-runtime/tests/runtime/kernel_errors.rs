@@ -9,6 +9,8 @@ use crate::{Outcome, count, refused};
 
 on_both_profiles!(
     a_bad_binding_quotes_its_variable,
+    a_scalar_uniform_has_its_type,
+    overrides_and_workgroup_sizes_quote_their_lines,
     a_written_buffer_is_bound_once,
     invalid_source_quotes_its_line,
     a_source_must_fit_the_device,
@@ -55,6 +57,30 @@ fn a_bad_binding_quotes_its_variable(config: GpuConfig) -> Outcome {
     }
     assert_eq!((data.to_vec()?, gpu.stats().dispatches), (count(4), 0));
     assert_works(&gpu)
+}
+
+fn a_scalar_uniform_has_its_type(config: GpuConfig) -> Outcome {
+    let source = "@group(0) @binding(0) var<uniform> scale: f32;
+        @group(0) @binding(1) var<storage, read_write> out: f32;
+        @compute @workgroup_size(1) fn main() { out = scale; }";
+    let (kernel, out) = (Kernel::new(&config.open()?, "scale", source)?, Buffer::<f32>::zeros(1)?);
+    let call = || kernel.threads(1).bind("out", &out);
+    assert_blames(call().uniform("scale", &2).run(), "a value of type i32", source, Some(1));
+    call().uniform("scale", &2f32).run()?;
+    assert_eq!(out.to_vec()?, [2.0]);
+    Ok(())
+}
+
+fn overrides_and_workgroup_sizes_quote_their_lines(config: GpuConfig) -> Outcome {
+    let gpu = config.open()?;
+    for (source, cause) in [
+        ("\noverride k: f32;\n@compute @workgroup_size(1) fn main() { _ = k; }", "`k` needs a default"),
+        ("\n@compute @workgroup_size(0)\nfn main() {}", "size"),
+        ("\n@compute @workgroup_size(4096)\nfn main() {}", "4096 threads"),
+    ] {
+        assert_blames(Kernel::new(&gpu, "bad", source), cause, source, Some(2));
+    }
+    Ok(())
 }
 
 fn a_written_buffer_is_bound_once(config: GpuConfig) -> Outcome {
