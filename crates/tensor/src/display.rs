@@ -35,8 +35,9 @@ mod values {
     use std::fmt;
 
     use crate::{
-        DType, Result, Tensor,
+        DType, Element, Error, Result, Tensor,
         layout::{Dims, Layout},
+        runtime,
     };
 
     /// The most elements that are shown whole.
@@ -61,6 +62,18 @@ mod values {
         }
     }
 
+    /// The values of `shown` as `T`, in parts where its ends lie farther apart than a GPU can bind at once.
+    fn gather<T: Element>(shown: &Tensor) -> Result<Vec<T>> {
+        match (shown.cast(T::DTYPE)?.to_vec(), shown.shape().iter().position(|&size| size > 1)) {
+            (Err(Error::Runtime(runtime::Error::Limit(_))), Some(axis)) => {
+                let (size, half) = (shown.shape()[axis], shown.shape()[axis] / 2);
+                Ok([gather(&shown.narrow(axis, 0, half)?)?, gather(&shown.narrow(axis, half, size - half)?)?]
+                    .concat())
+            }
+            (whole, _) => whole,
+        }
+    }
+
     /// The part of a tensor that is printed.
     pub(super) struct Excerpt {
         axes: Vec<Shown>,
@@ -73,10 +86,10 @@ mod values {
             let axes = choose(tensor);
             let shown = view(tensor, &axes);
             let cells = match tensor.dtype() {
-                DType::Bool => shown.to_vec::<bool>()?.iter().map(bool::to_string).collect(),
-                DType::U32 => shown.to_vec::<u32>()?.iter().map(u32::to_string).collect(),
-                DType::I32 => shown.to_vec::<i32>()?.iter().map(i32::to_string).collect(),
-                _ => format_floats(&shown.cast(DType::F32)?.to_vec()?, precision),
+                DType::Bool => gather::<bool>(&shown)?.iter().map(bool::to_string).collect(),
+                DType::U32 => gather::<u32>(&shown)?.iter().map(u32::to_string).collect(),
+                DType::I32 => gather::<i32>(&shown)?.iter().map(i32::to_string).collect(),
+                _ => format_floats(&gather(&shown)?, precision),
             };
             let width = cells.iter().map(String::len).max().unwrap_or(0);
             Ok(Self { axes, cells, width })

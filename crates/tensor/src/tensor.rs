@@ -6,7 +6,8 @@ use crate::{DType, Device, Result, error::invalid, graph::Node, layout::Layout};
 
 /// An array of up to 32 axes on a [`Device`].
 ///
-/// A tensor is a value: nothing changes it, and a clone or a view shares its memory. It may not have been
+/// A tensor is a value: nothing changes it but a replay of the [`Capture`](crate::runtime::Capture) that computed
+/// it, and a clone or a view shares its memory. It may not have been
 /// computed yet. Reading it computes it, and so does [`Tensor::eval`]; a long chain of unread operations is
 /// computed as it grows, so that it never holds much memory.
 ///
@@ -78,6 +79,10 @@ impl Tensor {
         let (ours, theirs) = (self.device(), other.device());
         match ours == theirs {
             true => Ok(()),
+            false if ours.to_string() == theirs.to_string() => Err(invalid!(
+                op,
+                "the tensors are on different devices, both on {ours}; open it once and clone the `Device`, or move one with `to_device`"
+            )),
             false => Err(invalid!(
                 op,
                 "the tensors are on different devices, {ours} and {theirs}; move one with `to_device`"

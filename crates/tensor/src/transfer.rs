@@ -17,7 +17,8 @@ macro_rules! reads {
         /// For another rank; otherwise as [`Self::to_vec_async`].
         pub async fn $async_name<T: Element>(&self) -> Result<$output> {
             let $sizes = self.dims_for(stringify!($name))?;
-            self.to_vec_async().await.map(|$values: Vec<T>| $shape)
+            let $values: Vec<T> = self.to_vec_async().await?;
+            $shape
         }
 
         #[doc = concat!("The blocking form of [`Self::", stringify!($async_name), "`].")]
@@ -27,15 +28,19 @@ macro_rules! reads {
         #[cfg(not(target_family = "wasm"))]
         pub fn $name<T: Element>(&self) -> Result<$output> {
             let $sizes = self.dims_for(stringify!($name))?;
-            self.to_vec().map(|$values: Vec<T>| $shape)
+            let $values: Vec<T> = self.to_vec()?;
+            $shape
         }
     )*};
 }
 
 /// `values` as `count` rows, which may be empty.
-fn rows<T>(values: Vec<T>, count: usize, len: usize) -> Vec<Vec<T>> {
-    let mut values = values.into_iter();
-    (0..count).map(|_| values.by_ref().take(len).collect()).collect()
+fn rows<T>(values: Vec<T>, count: usize, len: usize) -> Result<Vec<Vec<T>>> {
+    let (mut values, mut rows) = (values.into_iter(), Vec::new());
+    // Empty rows take no memory in a tensor, so there can be more of them than fit here.
+    rows.try_reserve_exact(count).map_err(|_| invalid!("to_vec", "{count} rows do not fit in memory"))?;
+    rows.extend((0..count).map(|_| values.by_ref().take(len).collect()));
+    Ok(rows)
 }
 
 impl Tensor {
@@ -136,13 +141,13 @@ impl Tensor {
 
     reads! {
         /// The value of a tensor with no axes.
-        to_scalar, to_scalar_async -> T = |values, []| values[0];
+        to_scalar, to_scalar_async -> T = |values, []| Ok(values[0]);
         /// The values of a vector.
-        to_vec1, to_vec1_async -> Vec<T> = |values, [_]| values;
+        to_vec1, to_vec1_async -> Vec<T> = |values, [_]| Ok(values);
         /// The rows of a matrix.
         to_vec2, to_vec2_async -> Vec<Vec<T>> = |values, [count, len]| rows(values, count, len);
         /// The matrices of a tensor with three axes.
-        to_vec3, to_vec3_async -> Vec<Vec<Vec<T>>> = |values, [planes, count, len]| rows(rows(values, planes * count, len), planes, count);
+        to_vec3, to_vec3_async -> Vec<Vec<Vec<T>>> = |values, [planes, count, len]| rows(rows(values, planes * count, len)?, planes, count);
     }
 
     /// The same values on `device`: this tensor if it is there already, and otherwise a contiguous copy.

@@ -108,3 +108,13 @@ fn a_failed_read_prints_its_error() {
         &["<index_select: index 5 is out of range for an axis of size 2>"],
     );
 }
+
+#[test]
+fn a_tensor_larger_than_a_binding_prints() -> Result<()> {
+    let tiny = Device::from(warpweft_tensor::runtime::GpuConfig::new().max_binding_bytes(1024).open()?);
+    let text = Tensor::from_vec((0..2000).collect(), [20, 100], &tiny)?.to_string();
+    let lines: Vec<_> = text.lines().collect();
+    assert_eq!(lines[0], "[[   0,    1,    2, ...,   97,   98,   99],");
+    assert_eq!(lines[6], " [1900, 1901, 1902, ..., 1997, 1998, 1999]]");
+    Ok(())
+}

@@ -47,10 +47,10 @@ fn scale_by_two(x: f32, e: i32) -> f32 {
 }
 
 // The built-in's error grows with |x|, so multiples of ln 2 come out first. Its leading part has so few bits
-// that the product is exact, fused or not.
+// that the product is exact, fused or not; the clamp keeps a compiler from joining the two parts again.
 fn exp_f32(x: f32) -> f32 {
     let twos = round(clamp(x, -104.0, 89.0) * 1.44269504089);
-    let rest = fma(twos, 2.12194440e-4, fma(twos, -0.693359375, x));
+    let rest = fma(twos, 2.12194440e-4, clamp(fma(twos, -0.693359375, x), -1.0, 1.0));
     let value = select(scale_by_two(exp(rest), i32(twos)), from_bits(INFINITY_BITS), x > 88.72284);
     return nan_if(is_nan(x), select(value, 0.0, x < -104.0));
 }

@@ -56,15 +56,21 @@ impl Tensor {
     /// If another handle could still change the buffer, the tensor gets a copy of it.
     ///
     /// # Errors
-    /// Where its length is not the shape's, or its data is on another GPU.
+    /// Where its length is not the shape's, its data is on another GPU, or it must be copied on a GPU
+    /// and does not begin on a multiple of four bytes.
     pub fn from_buffer<T: Element + Pod>(
         buffer: Buffer<T>,
         shape: impl AsRef<[usize]>,
         device: &Device,
     ) -> Result<Self> {
         check_fills("from_buffer", buffer.len(), shape.as_ref())?;
-        let buffer = into_exclusive(buffer)?;
+        let mut buffer = into_exclusive(buffer)?;
         match device.as_gpu() {
+            // An upload leaves the host's data, which may be another tensor's, tied to no GPU.
+            Some(gpu) if buffer.gpu().is_none() => {
+                buffer =
+                    Buffer::upload(gpu, &buffer.host_view()?.expect("a buffer on no GPU is on the host"))?;
+            }
             Some(gpu) => buffer.to_gpu(gpu)?,
             None if buffer.host_view()?.is_some() => {}
             None => {

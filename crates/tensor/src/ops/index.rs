@@ -16,7 +16,8 @@ impl Tensor {
     ///
     /// # Errors
     /// For an axis out of range, indices of another dtype, or different devices. An index that is negative or
-    /// too large is an error when the result, or anything computed from it, is read at the latest.
+    /// too large is an error when the result, or anything computed from it, is read at the latest, unless the
+    /// result is empty.
     pub fn index_select(&self, axis: impl Axis, indices: &Self) -> Result<Self> {
         const OP: &str = "index_select";
         let axis = resolve(OP, axis, self.rank())?;

@@ -112,3 +112,10 @@ fn mixed_devices() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn more_empty_rows_than_fit_in_memory() -> Outcome {
+    let rows = Tensor::ones([1 << 58, 0], DType::F32, &Device::cpu())?.to_vec2::<f32>();
+    assert_fails(rows, "rows do not fit in memory");
+    Ok(())
+}

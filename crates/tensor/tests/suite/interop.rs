@@ -31,6 +31,13 @@ fn between_the_cpu_and_two_gpus() -> Outcome {
     let buffer = Tensor::zeros([4], DType::F32, first)?.buffer::<f32>()?;
     assert_fails(Tensor::from_buffer(buffer.clone(), [4], cpu), "the data is on a GPU");
     assert!(matches!(Tensor::from_buffer(buffer, [4], second), Err(Error::Runtime(_))));
+
+    // Lending a CPU tensor's buffer to one GPU leaves it free for another.
+    let host = Tensor::from_slice(&[1, 2], [2], cpu)?;
+    let [here, there] = [first, second].map(|gpu| Tensor::from_buffer(host.buffer::<i32>()?, [2], gpu));
+    let (here, there) = (here?, there?);
+    assert_eq!((here.to_vec::<i32>()?, there.to_vec::<i32>()?), (vec![1, 2], vec![1, 2]));
+    assert_fails(here.add(there), "open it once");
     Ok(())
 }
 
