@@ -57,6 +57,10 @@ impl Workspace {
                 cargo.env_remove(name);
             }
         }
+        // With no display to look for, Mesa prints a harmless "error" for each device that a test opens.
+        if ["XDG_RUNTIME_DIR", "WAYLAND_DISPLAY"].iter().all(|name| std::env::var_os(name).is_none()) {
+            cargo.env("WAYLAND_DISPLAY", "/dev/null");
+        }
         cargo
     }
 }

@@ -105,7 +105,7 @@ fn invalid_source_quotes_its_line(config: GpuConfig) -> Outcome {
         (AFFINE.replace("terms.y", "width()") + "\n" + texture, "texture", Some(9)),
         (format!("{AFFINE} @compute @workgroup_size(1) fn other() {{}}"), "this has 2", None),
         (String::new(), "this has 0", None),
-        (format!("override size = 1u; {}", AFFINE.replace("(64)", "(size)")), "override", None),
+        (format!("override size = 1u; {}", AFFINE.replace("(64)", "(size)")), "override", Some(5)),
         ("é\0".into(), "", Some(1)),
     ];
     for (source, cause, line) in cases {
@@ -113,10 +113,13 @@ fn invalid_source_quotes_its_line(config: GpuConfig) -> Outcome {
         refused(result.clone(), "shader `mine`");
         assert_blames(result, cause, &source, line);
     }
-    // Only the driver's side finds that this has no value. It must say so again when asked again.
-    let unset = format!("override term: u32; {}", AFFINE.replace("terms.y", "term"));
+    // Only creating the pipeline finds this division by zero. It must say so again when asked again.
+    let late = format!("override term = 0u; {}", AFFINE.replace("terms.y", "(1u / term)"));
     for _ in 0..2 {
-        assert!(matches!(refused(Kernel::new(&gpu, "mine", &unset), "term"), Error::Shader { .. }));
+        assert!(matches!(
+            refused(Kernel::new(&gpu, "mine", &late), "Division by zero"),
+            Error::Shader { .. }
+        ));
     }
     assert_works(&gpu)
 }
