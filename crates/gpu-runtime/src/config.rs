@@ -90,7 +90,7 @@ impl GpuConfig {
         Self { profile: Some(profile), ..self }
     }
 
-    /// Keeps wgpu's bounds and loop checks in Warpweft's own shaders, which makes some several times slower.
+    /// Keeps wgpu's bounds and loop checks in Warpweft's own shaders, which makes them slower.
     /// Yours always have them. `WARPWEFT_CHECKS`: `1` or `0`.
     pub fn checks(self, checks: bool) -> Self {
         Self { checks: Some(checks), ..self }

@@ -1,5 +1,6 @@
 //! Times every matmul configuration on a range of shapes: the data that the default plan is fitted to.
 
+use std::io::Write;
 use std::sync::{Arc, Mutex};
 
 use warpweft_benches::{Case, Failure, Gemm};
@@ -93,7 +94,7 @@ pub(crate) fn sweep(device: &Device, gpu: &Gpu, wanted: impl Fn(&str) -> bool) -
                 format!("{}{} {time:.1}", if index == default { "*" } else { "" }, candidates[index])
             })
             .collect();
-        println!("{gemm}: {}", shown.join(", "));
+        writeln!(std::io::stdout(), "{gemm}: {}", shown.join(", "))?;
     }
     eprintln!("microseconds, fastest first; * marks the default");
     Ok(())

@@ -3,6 +3,7 @@
 mod configs;
 mod soak;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use warpweft_benches::{CASES, Failure, Setup};
@@ -63,7 +64,7 @@ fn measure(device: &Device, name: &str, setup: Setup, profile: bool) -> Result<(
     let row = serde_json::json!({
         "case": name, "impl": "warpweft", "seconds": seconds, "error": error, "repetitions": repetitions, "device": device_name,
     });
-    println!("{row}");
+    writeln!(std::io::stdout(), "{row}")?;
     if profile {
         let (start, output) = (std::time::Instant::now(), case.start()?);
         let recording = start.elapsed();

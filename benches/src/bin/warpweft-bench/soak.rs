@@ -1,5 +1,7 @@
 //! Memory over many runs of a model, as the pool, the driver's allocator and the operating system see it.
 
+use std::io::Write;
+
 use warpweft_benches::{Failure, minilm_inputs, random_minilm};
 use warpweft_tensor::{
     Device,
@@ -31,7 +33,7 @@ pub(crate) fn run(device: &Device, gpu: &Gpu) -> Result<(), Failure> {
                 "driver": driver.map(|report| report.total_reserved_bytes), "peak_live": memory.peak_live,
                 "peak_ratio": memory.peak_reserved as f64 / memory.peak_live as f64,
             });
-            println!("{row}");
+            writeln!(std::io::stdout(), "{row}")?;
         }
     }
     Ok(())
