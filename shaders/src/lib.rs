@@ -20,6 +20,8 @@
 //!
 //! This crate serves Warpweft's other crates, and its API changes with them.
 
+#[cfg(feature = "expr")]
+pub mod expr;
 mod interface;
 #[cfg(feature = "kernels")]
 pub mod kernels;

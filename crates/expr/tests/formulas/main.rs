@@ -1,0 +1,1 @@
+//! The tests of formulas, in one binary so that they link once.
