@@ -7,6 +7,8 @@ use std::borrow::Cow;
 pub struct Needs {
     /// The `f16` type.
     pub f16: bool,
+    /// The `f64` type, and the 64-bit integers through which it is loaded.
+    pub f64: bool,
     /// Subgroup operations, with `subgroup_id`.
     pub subgroups: bool,
     /// Cooperative matrices, which exist on native back ends only.
@@ -85,6 +87,10 @@ pub fn assemble(interface: &Interface, body: &str, target: Target) -> String {
     ];
     let mut lines: Vec<String> =
         enables.iter().filter(|(used, _)| *used).map(|(_, name)| format!("enable {name};")).collect();
+    if needs.subgroups && target.browser {
+        // A browser cannot tell that a condition on `subgroup_id` or a broadcast is the same for all lanes.
+        lines.push("diagnostic(off, subgroup_uniformity);".into());
+    }
 
     lines.push("struct Params {\n    groups: u32,".into());
     lines.extend(params.iter().map(|Param { name, scalar }| format!("    {name}: {scalar},")));

@@ -26,6 +26,11 @@ mod interface;
 #[cfg(feature = "kernels")]
 pub mod kernels;
 mod shader;
+#[cfg(feature = "templates")]
+mod template;
 
 pub use interface::{Binding, Interface, Needs, Param, Target, assemble};
 pub use shader::{Shader, Variant};
+#[cfg(feature = "templates")]
+#[allow(unused_imports, reason = "not every folder of shaders uses both")]
+use template::{params, render};

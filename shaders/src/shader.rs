@@ -26,6 +26,11 @@ pub trait Shader: sealed::Sealed + Clone + Eq + Hash + Serialize + Send + Sync +
     /// The functions, `main` among them.
     fn body(&self) -> String;
 
+    /// Whether the body has WGSL of a caller's in it, and so must keep wgpu's runtime checks.
+    fn has_foreign_code(&self) -> bool {
+        false
+    }
+
     /// This variant as JSON, which with [`Self::FAMILY`] is enough to build it again.
     fn key(&self) -> String {
         serde_json::to_string(self).expect("a shader's struct holds only numbers, flags and lists")

@@ -44,6 +44,12 @@ impl Launch {
         self
     }
 
+    /// Binds a buffer that the shader reads and writes, or of which it writes only some elements.
+    pub fn update<T>(&mut self, buffer: &Buffer<T>) -> &mut Self {
+        self.args.push(Arg::Widened(buffer.span.clone(), Access::Update));
+        self
+    }
+
     /// Binds four zero words. If the shader sets the first, reading its outputs, or anything computed from
     /// them, fails with the message that `describe` makes of all four.
     pub fn flag(&mut self, describe: Describe) -> &mut Self {
@@ -62,6 +68,17 @@ impl Launch {
     /// # Errors
     /// Where a buffer cannot be put on `gpu` or bound whole, or the device is lost.
     pub fn run<S: Shader>(self, gpu: &Gpu, shader: &S, groups: u64) -> Result<()> {
+        self.emit(gpu, shader, groups, |command| gpu.enqueue(command))
+    }
+
+    /// Gives `sink` the dispatch, after any copies that it needs.
+    pub(crate) fn emit<S: Shader>(
+        self,
+        gpu: &Gpu,
+        shader: &S,
+        groups: u64,
+        mut sink: impl FnMut(Command) -> Result<()>,
+    ) -> Result<()> {
         if groups == 0 {
             return gpu.health().check();
         }
@@ -71,7 +88,7 @@ impl Launch {
         immediates[0] = groups as u32;
         for arg in &mut args {
             if let Arg::Widened(span, Access::Read) = arg {
-                move_off_a_seam(gpu, span)?;
+                move_off_a_seam(gpu, span, &mut sink)?;
             }
         }
 
@@ -88,12 +105,12 @@ impl Launch {
             "{} is launched against its interface",
             pipeline.label
         );
-        gpu.enqueue(Command::Dispatch(Dispatch { pipeline, args, immediates, grid }))
+        sink(Command::Dispatch(Dispatch { pipeline, args, immediates, grid }))
     }
 }
 
 /// Replaces a span that would fit one binding, but lies across two allocations, by a copy with the same lead.
-fn move_off_a_seam(gpu: &Gpu, span: &mut Span) -> Result<()> {
+fn move_off_a_seam(gpu: &Gpu, span: &mut Span, sink: impl FnOnce(Command) -> Result<()>) -> Result<()> {
     let room = gpu.capabilities().max_binding_bytes / ALIGN * ALIGN;
     let (start, end) = (span.bytes.start / ALIGN * ALIGN, span.bytes.end);
     if span.storage.bytes <= room || end - start > room {
@@ -102,10 +119,60 @@ fn move_off_a_seam(gpu: &Gpu, span: &mut Span) -> Result<()> {
     let stride = span.storage.stride(gpu)?;
     if end > (start / stride + 1) * stride {
         let copy = Buffer::<u8>::zeros(end - start)?.span;
-        gpu.enqueue(Command::copy(&Span { storage: span.storage.clone(), bytes: start..end }, &copy)?)?;
+        sink(Command::copy(&Span { storage: span.storage.clone(), bytes: start..end }, &copy)?)?;
         *span = copy.part(span.bytes.start - start..end - start);
     }
     Ok(())
+}
+
+/// Whether `shader` can be launched without waiting for the compiler. If not, it is now compiling in the background.
+///
+/// # Errors
+/// Where it does not compile.
+pub fn is_compiled<S: Shader>(gpu: &Gpu, shader: &S) -> Result<bool> {
+    Ok(matches!(gpu.0.pipelines.builtin(shader)?.verdict.get(), Some(Ok(()))))
+}
+
+/// Whether a [`Launch`]'s binding of `buffer` really runs on to a multiple of 16 bytes. Only the end of a caller's
+/// wgpu buffer may not.
+pub fn ends_on_a_vector<T>(buffer: &Buffer<T>) -> bool {
+    let Span { storage, bytes } = &buffer.span;
+    bytes.end.next_multiple_of(16) <= storage.bytes || !storage.is_shared()
+}
+
+/// How two buffers lie to each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Overlap {
+    /// They have nothing to do with each other, or one is empty.
+    None,
+    /// They are separate parts of one buffer, which a dispatch cannot bind twice if it writes to it.
+    Neighbours,
+    /// They share some bytes.
+    Partial,
+    /// They are the same bytes.
+    Same,
+}
+
+/// How `a` and `b` lie to each other.
+pub fn overlap<T, U>(a: &Buffer<T>, b: &Buffer<U>) -> Overlap {
+    let (ours, theirs) = (&a.span.bytes, &b.span.bytes);
+    if ours.is_empty() || theirs.is_empty() || !a.span.storage.aliases(&b.span.storage) {
+        Overlap::None
+    } else if ours == theirs {
+        Overlap::Same
+    } else if ours.start < theirs.end && theirs.start < ours.end {
+        Overlap::Partial
+    } else {
+        Overlap::Neighbours
+    }
+}
+
+/// Refuses a buffer that `operation` may not write.
+///
+/// # Errors
+/// [`Error::Invalid`](crate::Error::Invalid) for a tensor's buffer.
+pub fn check_writable<T: Pod + Send + Sync>(buffer: &Buffer<T>, operation: &str) -> Result<()> {
+    buffer.check_writable(operation)
 }
 
 /// How many bytes a [`Launch`]'s binding of `buffer` holds before the buffer's first.
@@ -126,6 +193,12 @@ pub fn pieces<'a>(
     let mut cuts = vec![0, len];
     for (buffer, size) in buffers {
         let (stride, start) = (buffer.span.storage.stride(gpu)?, buffer.span.bytes.start);
+        // A caller's wgpu buffer has no seams, but may be larger than a binding.
+        let room = gpu.capabilities().max_binding_bytes;
+        if stride > room && binding_lead(buffer) + len * size > room {
+            let step = (room.saturating_sub(ALIGN) / size / 4 * 4).max(1);
+            cuts.extend((0..len).step_by(step as usize));
+        }
         let seams = (start / stride + 1..).map(|index| (index * stride - start) / size);
         cuts.extend(seams.take_while(|&seam| seam < len));
     }

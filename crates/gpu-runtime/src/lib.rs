@@ -40,6 +40,7 @@ mod hooks;
 mod kernel;
 mod launch;
 mod pipeline;
+mod plan;
 #[cfg(not(target_family = "wasm"))]
 mod poller;
 mod pool;
@@ -70,7 +71,11 @@ pub mod internal {
     pub use crate::{
         buffer::zeroed,
         bytes::Bytes,
-        launch::{Launch, binding_lead, choose, into_exclusive, pieces, read_only},
+        launch::{
+            Launch, Overlap, binding_lead, check_writable, choose, ends_on_a_vector, into_exclusive,
+            is_compiled, overlap, pieces, read_only,
+        },
+        plan::Plan,
         task::offload,
     };
 }

@@ -75,15 +75,14 @@ pub fn queue(gpu: &Gpu) -> &wgpu::Queue {
 
 /// A handle to all of your `buffer`, which is on `gpu`'s device. Nothing is copied, and the budget ignores it.
 ///
+/// Kernels need only its `STORAGE` usage. Reading it or copying from it needs `COPY_SRC`, and writing or copying
+/// to it `COPY_DST`.
+///
 /// # Errors
-/// [`Error::Invalid`] where it lacks the `STORAGE`, `COPY_SRC` or `COPY_DST` usage, or its size is no multiple
-/// of four bytes and of `T`'s size.
+/// [`Error::Invalid`] where it lacks the `STORAGE` usage, or its size is no multiple of four bytes and of `T`'s size.
 pub fn import<T: Pod + Send + Sync>(gpu: &Gpu, buffer: &wgpu::Buffer) -> Result<Buffer<T>> {
-    use wgpu::BufferUsages as Usage;
-    let missing = (Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST) - buffer.usage();
-    if !missing.is_empty() {
-        let names: Vec<_> = missing.iter_names().map(|(name, _)| name).collect();
-        return Err(Error::Invalid(format!("import: the buffer lacks the usage {}", names.join(" | "))));
+    if !buffer.usage().contains(wgpu::BufferUsages::STORAGE) {
+        return Err(Error::Invalid("import: the buffer lacks the usage STORAGE".into()));
     }
     Buffer::<u8>::whole(Storage::foreign(gpu, buffer.clone())).cast::<u32>()?.cast()
 }

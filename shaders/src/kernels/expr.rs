@@ -4,8 +4,8 @@ use askama::Template;
 use serde::Serialize;
 use smallvec::SmallVec;
 
-use super::{DType, Op, Step, render};
-use crate::{Binding, Interface, Param};
+use super::{DType, Op, Step};
+use crate::{Binding, Interface, Param, render};
 
 /// How many neighbouring elements a thread handles at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]

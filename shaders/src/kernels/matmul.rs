@@ -3,8 +3,8 @@
 use askama::Template;
 use serde::Serialize;
 
-use super::{DType, Expr, Width, expr::Library, output::Output, params, render};
-use crate::{Binding, Interface, Param, Shader, shader::sealed::Sealed};
+use super::{DType, Expr, Width, expr::Library, output::Output};
+use crate::{Binding, Interface, Param, Shader, params, render, shader::sealed::Sealed};
 
 /// How a workgroup of plain threads divides its tile. Sizes are powers of two, and at least 4.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -258,7 +258,8 @@ impl Shader for Matmul {
         interface.bindings.extend(self.loaders().map(|loader| Binding::read(loader.name, loader.element())));
         self.epilogue.declare("finish", &mut interface);
         if matches!(self.engine, Engine::Cooperative(_)) {
-            interface.needs = crate::Needs { f16: true, subgroups: true, cooperative_matrix: true };
+            interface.needs =
+                crate::Needs { f16: true, f64: false, subgroups: true, cooperative_matrix: true };
         }
         interface
     }

@@ -3,8 +3,8 @@
 use askama::Template;
 use serde::Serialize;
 
-use super::{Binary, Expr, THREADS, Width, expr::Library, output::Output, params, render};
-use crate::{Interface, Shader, shader::sealed::Sealed};
+use super::{Binary, Expr, THREADS, Width, expr::Library, output::Output};
+use crate::{Interface, Shader, params, render, shader::sealed::Sealed};
 
 /// How values are combined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]

@@ -3,8 +3,8 @@
 use askama::Template;
 use serde::Serialize;
 
-use super::{DType, Expr, THREADS, expr::Library, output::Output, params, render};
-use crate::{Binding, Interface, Shader, shader::sealed::Sealed};
+use super::{DType, Expr, THREADS, expr::Library, output::Output};
+use crate::{Binding, Interface, Shader, params, render, shader::sealed::Sealed};
 
 /// Takes `[outer, picks, inner]` from a source seen as `[outer, size, inner]`.
 ///

@@ -13,7 +13,7 @@ use std::{
 
 use bytemuck::Pod;
 pub use host::{HostView, zeroed};
-pub(crate) use storage::{Access, Piece, Span, Storage};
+pub(crate) use storage::{Access, Piece, Span, Storage, require};
 
 use crate::{Error, Gpu, Result, record::Command, task::Wait};
 

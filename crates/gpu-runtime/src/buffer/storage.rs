@@ -70,6 +70,17 @@ impl Piece {
     }
 }
 
+/// Refuses `operation` on a caller's wgpu buffer that was made without `usage`.
+pub(crate) fn require(pieces: &[Piece], usage: wgpu::BufferUsages, operation: &str) -> Result<()> {
+    match pieces.iter().all(|piece| piece.block.allocation.raw.usage().contains(usage)) {
+        true => Ok(()),
+        false => {
+            let name = usage.iter_names().next().map_or("", |(name, _)| name);
+            Err(Error::Invalid(format!("{operation}: the wgpu buffer lacks the usage {name}")))
+        }
+    }
+}
+
 impl Resident {
     fn pieces(&self, bytes: &Range<u64>) -> Pieces {
         let blocks =

@@ -4,7 +4,7 @@ use std::{collections::VecDeque, sync::atomic::Ordering::Relaxed};
 
 use tracing::Instrument;
 
-use super::{Access, Piece, Span};
+use super::{Access, Piece, Span, require};
 use crate::{Gpu, Result, record::Download, task::Wait};
 
 /// The most bytes staged by one transfer.
@@ -28,6 +28,7 @@ impl Gpu {
     /// Fills `pieces`, which begin on words, with `data`, after all the work recorded so far.
     pub(super) fn write(&self, pieces: &[Piece], data: &[u8]) -> Result<()> {
         let _span = tracing::debug_span!("upload", bytes = data.len()).entered();
+        require(pieces, wgpu::BufferUsages::COPY_DST, "write")?;
         for (position, chunk) in chunks(pieces, CHUNK) {
             let mut recorder = self.0.recorder.lock();
             // wgpu puts a write before the whole next submit, and so before work that still needs the old bytes.
@@ -48,6 +49,7 @@ pub(super) async fn download(span: &Span, out: &mut [u8], wait: Wait) -> Result<
     let gpu = span.storage.gpu().expect("a buffer that is not on the host is on a GPU");
     let read = async {
         let (pieces, faults) = span.resolve(&gpu, Access::Read)?;
+        require(&pieces, wgpu::BufferUsages::COPY_SRC, "read")?;
         // A chunk may grow by a word at each end, and must still fit in one buffer.
         let size = CHUNK.min(gpu.capabilities().max_buffer_bytes / 2);
         let mut chunks = chunks(&pieces, size).into_iter();

@@ -21,6 +21,8 @@ pub(super) struct Source {
     pub(super) wgsl: String,
     pub(super) entry: String,
     pub(super) recipe: Recipe,
+    /// Whether all of the text comes from our templates.
+    pub(super) ours: bool,
 }
 
 pub(super) struct Compiler {
@@ -38,13 +40,13 @@ impl Compiler {
 
     fn create(&self, pipeline: &Pipeline, source: &Source) -> (wgpu::ShaderModule, wgpu::ComputePipeline) {
         let (device, label) = (&self.health.device, Some(&*pipeline.label));
-        let trusted = !self.checks && matches!(source.recipe, Recipe::Builtin { .. });
+        let trusted = !self.checks && source.ours;
         let descriptor = wgpu::ShaderModuleDescriptor {
             label,
             source: wgpu::ShaderSource::Wgsl(source.wgsl.as_str().into()),
         };
         let module = match trusted {
-            // SAFETY: a `Builtin` recipe comes only from the sealed `Shader` trait, so the text is one of our
+            // SAFETY: `ours` is set only for the sealed `Shader` trait, where the text is wholly one of our
             // templates. Each bounds its loops by its parameters, guards its divisors, tests every index that
             // comes from data, and writes workgroup memory before reading it. Each launcher checks its
             // parameters against the lengths of its buffers. The test suites run with the checks on as well.

@@ -93,7 +93,8 @@ impl Pipelines {
             Ok((label, signature, move || {
                 let target = Target { browser: cfg!(target_family = "wasm"), immediates };
                 let recipe = Recipe::Builtin { family: S::FAMILY.into(), key: shader.key() };
-                Source { wgsl: assemble(&interface, &shader.body(), target), entry: "main".into(), recipe }
+                let wgsl = assemble(&interface, &shader.body(), target);
+                Source { wgsl, entry: "main".into(), recipe, ours: !shader.has_foreign_code() }
             }))
         })
     }
@@ -108,7 +109,8 @@ impl Pipelines {
     ) -> Result<Arc<Pipeline>> {
         let recipe = Recipe::Source { label: label.into(), wgsl: wgsl.into(), entry: entry.into() };
         self.find(&recipe, || {
-            let source = Source { wgsl: wgsl.into(), entry: entry.into(), recipe: recipe.clone() };
+            let source =
+                Source { wgsl: wgsl.into(), entry: entry.into(), recipe: recipe.clone(), ours: false };
             Ok((label.into(), signature, || source))
         })
     }

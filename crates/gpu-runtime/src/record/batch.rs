@@ -66,9 +66,19 @@ fn slot_bytes(words: &[u32]) -> u64 {
     (size_of_val(words) as u64).next_multiple_of(ALIGN)
 }
 
+pub(super) fn create_ring(health: &Arc<Health>, bytes: u64) -> Result<Arc<Allocation>> {
+    let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
+    Ok(Allocation::new(create_buffer(health, "warpweft parameters", bytes, usage)?, false))
+}
+
 impl Batch {
     pub(super) fn new(serial: u64, ring_bytes: u64) -> Self {
         Self { serial, steps: Vec::new(), params: Vec::new(), ring: None, ring_bytes, flags: Vec::new() }
+    }
+
+    /// A batch for a caller's encoder, whose uniforms go to `ring`.
+    pub(super) fn apart(ring: Option<Arc<Allocation>>) -> Self {
+        Self { ring, ..Self::new(0, 0) }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -147,9 +157,7 @@ impl Batch {
 
     fn push_value(&mut self, health: &Arc<Health>, words: &[u32]) -> Result<u32> {
         if self.ring.is_none() {
-            let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
-            let raw = create_buffer(health, "warpweft parameters", self.ring_bytes, usage)?;
-            self.ring = Some(Allocation::new(raw, self.serial == 0));
+            self.ring = Some(create_ring(health, self.ring_bytes)?);
         }
         let offset = self.params.len();
         self.params.extend_from_slice(bytemuck::cast_slice(words));

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::{
     Bytes, Error, Gpu, Result,
-    buffer::{Access, Piece, Span},
+    buffer::{Access, Piece, Span, require},
     fault::{Faults, Verdict},
     pipeline::Pipeline,
     pool::ALIGN,
@@ -95,6 +95,8 @@ impl Command {
                 let (targets, old) =
                     to.resolve(gpu, if scheduled { Access::Overwrite } else { Access::Update })?;
                 faults.inherit(&old);
+                require(&sources, wgpu::BufferUsages::COPY_SRC, "copy")?;
+                require(&targets, wgpu::BufferUsages::COPY_DST, "copy")?;
                 Ok((Work::Copy(pair(&sources, &targets)), faults))
             }
         }
@@ -132,6 +134,10 @@ impl Dispatch {
                     Bound::Flag(*describe, verdict)
                 }
                 Arg::Exact(span, access) | Arg::Widened(span, access) => {
+                    if !scheduled {
+                        // The caller may never submit, so an output must hold its old values meanwhile.
+                        span.resolve(gpu, Access::Read)?;
+                    }
                     let (piece, theirs) =
                         self.binding(gpu, span, *access, matches!(arg, Arg::Widened(..)))?;
                     faults.inherit(&theirs);

@@ -4,11 +4,18 @@ use std::{collections::VecDeque, sync::Arc};
 
 use super::{
     Download, Staging,
-    batch::{Batch, Binder},
+    batch::{Batch, Binder, create_ring},
     command::Work,
     flags::Flags,
 };
-use crate::{Result, buffer::Piece, fault::Verdict, health::Health, pool::Allocation, timing::Observers};
+use crate::{
+    Result,
+    buffer::Piece,
+    fault::Verdict,
+    health::{Health, Sendable},
+    pool::Allocation,
+    timing::Observers,
+};
 
 /// After a wait the GPU is idle, so the first batch is short to get it going. Each later one is twice as long,
 /// up to a length at which the cost of a submit no longer shows.
@@ -40,6 +47,8 @@ pub(crate) struct Recorder {
     compiling: Vec<Arc<Verdict>>,
     /// Allocations that left the pool while the batch may still use them.
     retired: Vec<Arc<Allocation>>,
+    /// Parameter buffers for callers' encoders. One that nobody else holds is free.
+    rings: Vec<Arc<Allocation>>,
     uploaded: u64,
     /// The length at which the batch is submitted.
     target: usize,
@@ -60,6 +69,7 @@ impl Recorder {
             binder: Binder { flags: Flags::new(health.clone()), groups: Default::default(), health },
             compiling: Vec::new(),
             retired: Vec::new(),
+            rings: Vec::new(),
             uploaded: 0,
             target: FIRST_BATCH,
             urgent: false,
@@ -223,12 +233,26 @@ impl Recorder {
         works: &[Work<'_>],
         encoder: &mut wgpu::CommandEncoder,
     ) -> Result<()> {
-        let mut batch = Batch::new(0, works.iter().map(Work::param_bytes).sum());
+        let bytes = works.iter().map(Work::param_bytes).sum();
+        let ring = (bytes > 0).then(|| self.spare_ring(bytes)).transpose()?;
+        let mut batch = Batch::apart(ring.clone());
         works.iter().try_for_each(|work| batch.push(work, &mut self.binder))?;
         self.dispatches += works.iter().filter(|work| matches!(work, Work::Dispatch(..))).count() as u64;
+        let ring = Sendable::new(ring);
         self.binder.health.guard(|| {
             batch.encode(&self.queue, encoder, None);
+            encoder.on_submitted_work_done(move || drop(ring));
             self.binder.flags.check(batch.flags, &self.staging, encoder)
         })?
+    }
+
+    fn spare_ring(&mut self, bytes: u64) -> Result<Arc<Allocation>> {
+        if let Some(ring) = self.rings.iter().find(|ring| Arc::strong_count(ring) == 1 && ring.size >= bytes)
+        {
+            return Ok(ring.clone());
+        }
+        let ring = create_ring(&self.binder.health, bytes.next_power_of_two())?;
+        self.rings.push(ring.clone());
+        Ok(ring)
     }
 }

@@ -124,6 +124,11 @@ fn an_unfit_buffer_is_not_imported(config: GpuConfig) -> Outcome {
     let gpu = wrapped(config)?;
     let vertices = raw_buffer(wgpu31::device(&gpu), 16, Usage::VERTEX | Usage::COPY_SRC | Usage::COPY_DST);
     refused(wgpu31::import::<u32>(&gpu, &vertices), "lacks the usage STORAGE");
+    let bare = wgpu31::import::<u32>(&gpu, &raw_buffer(wgpu31::device(&gpu), 16, Usage::STORAGE))?;
+    refused(bare.to_vec(), "lacks the usage COPY_SRC");
+    refused(bare.write(&[0; 4]), "lacks the usage COPY_DST");
+    refused(bare.copy_from(&Buffer::zeros(4)?), "lacks the usage COPY_DST");
+    refused(Buffer::zeros(4)?.copy_from(&bare), "lacks the usage COPY_SRC");
     refused(wgpu31::import::<u8>(&gpu, &importable(&gpu, 6)), "elements of 4");
     refused(wgpu31::import::<[u32; 3]>(&gpu, &importable(&gpu, 16)), "elements of 12");
     Ok(())
