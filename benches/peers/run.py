@@ -26,8 +26,16 @@ from typing import Any, TextIO
 Row = dict[str, Any]
 
 OURS = "warpweft"
-BURN_BUILDS = ("burn_wgsl", "burn_spirv")
-IMPLEMENTATIONS = (OURS, "torch", *BURN_BUILDS)
+# Peers that are scripts, which take the filters and print a row for each case that passes them.
+SCRIPTS = {
+    "torch": "torch_peer.py",
+    "cub": "cub_peer.py",
+}
+# Peers that are programs, which name their cases with --list and run one to a process.
+PROGRAMS = ("burn_wgsl", "burn_spirv", "lampshade", "fidget_wgpu")
+IMPLEMENTATIONS = (OURS, *SCRIPTS, *PROGRAMS)
+# Variables that name files, and must still do so in the scratch folder where programs run.
+PATH_VARIABLES = ("WARPWEFT_PROSPERO",)
 
 
 class ProgramError(Exception):
@@ -158,8 +166,9 @@ class Run:
         try:
             if implementation == OURS:
                 self.collect(OURS, self.kit.unpack("warpweft-bench"), *filters)
-            elif implementation == "torch":
-                self.collect("torch", sys.executable, str(self.kit.folder / "torch_peer.py"), *filters)
+            elif implementation in SCRIPTS:
+                script = self.kit.folder / SCRIPTS[implementation]
+                self.collect(implementation, sys.executable, str(script), *filters)
             else:
                 program = self.kit.unpack(implementation)
                 for case in list(self.kit.lines(program, "--list")):
@@ -236,7 +245,7 @@ def run_benchmarks(run: Run, wanted: Sequence[str], filters: Sequence[str]) -> N
     for name in IMPLEMENTATIONS:
         if wanted and not any(part in name for part in wanted):
             continue
-        if name not in BURN_BUILDS or name in run.kit.programs:
+        if name in (OURS, *run.kit.programs) or (run.kit.folder / SCRIPTS.get(name, name)).is_file():
             run.benchmark(name, filters)
         elif wanted:
             run.fail(name, "not in this kit; pack it with --peers")
@@ -248,6 +257,9 @@ def run_benchmarks(run: Run, wanted: Sequence[str], filters: Sequence[str]) -> N
 
 def main() -> int:
     arguments = parse_arguments()
+    for variable in PATH_VARIABLES:
+        if variable in os.environ:
+            os.environ[variable] = str(Path(os.environ[variable]).resolve())
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="warpweft-kit-")))
         try:

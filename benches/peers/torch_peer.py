@@ -132,6 +132,8 @@ CASES: dict[str, Callable[[Bench], Case]] = {
     "softmax": lambda b: b.case(lambda x: x.softmax(-1), b.normal(16384, 4096)),
     "layer_norm": lambda b: b.case(layer_norm, b.normal(16384, 4096), b.normal(4096), b.normal(4096)),
     "transpose": lambda b: b.case(lambda x: x.t().contiguous(), b.normal(16384, 4096)),
+    "scan_f32": lambda b: b.case(lambda x: x.cumsum(0), b.uniform(1 << 26)),
+    "top_100": lambda b: b.case(lambda x: x.topk(100).values, b.normal(1 << 26)),
     "small_ops": small_ops,
     "gemm_f32": lambda b: b.case(torch.matmul, b.normal(4096, 4096), b.normal(4096, 4096)),
     "gemm_f32_nt": lambda b: b.case(torch.matmul, b.normal(4096, 4096), b.normal(4096, 4096).t()),

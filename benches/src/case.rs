@@ -1,8 +1,11 @@
 //! A case, and how one is checked and timed. The peers' scripts follow the same method.
 
-use std::time::{Duration, Instant};
+use std::{
+    rc::Rc,
+    time::{Duration, Instant},
+};
 
-use warpweft_tensor::{DType, Result, Tensor};
+use warpweft_tensor::{DType, Device, Result, Tensor};
 
 /// Why a case could not be measured.
 pub type Failure = Box<dyn std::error::Error>;
@@ -15,11 +18,14 @@ const SAMPLE_SECONDS: f64 = 0.5;
 const THROUGHPUT_SAMPLES: usize = 5;
 const LATENCY_SAMPLES: usize = 31;
 
+type Step<T> = Box<dyn Fn() -> Result<T, Failure>>;
+
 /// Prepared inputs, the work on them, and the right answer.
 pub struct Case {
-    run: Box<dyn Fn() -> Result<Tensor, Failure>>,
-    /// The output at a flat index, in f64.
-    expected: Box<dyn Fn(usize) -> f64>,
+    /// Starts one run, and gives the device that it is on.
+    start: Step<Device>,
+    /// Runs once, and gives the relative error.
+    error: Step<f64>,
     tolerance: f64,
     waits_each_run: bool,
 }
@@ -29,14 +35,48 @@ pub(crate) fn values(tensor: &Tensor) -> Result<Vec<f32>> {
     tensor.cast(DType::F32)?.to_vec()
 }
 
+/// The largest difference from `expected` over its largest value, at elements spread over `output`.
+pub(crate) fn sampled_error(output: &[f32], expected: impl Fn(usize) -> f64) -> f64 {
+    // Steps of the golden ratio fall on no pattern of rows or tiles.
+    let spread = (0..CHECKED_ELEMENTS)
+        .map(|step| ((step as f64 * 0.618_033_988_749_895).fract() * output.len() as f64) as usize);
+    let (mut difference, mut largest) = (0f64, 0f64);
+    for index in spread.chain([output.len() - 1]) {
+        let expected = expected(index);
+        difference = difference.max((f64::from(output[index]) - expected).abs());
+        largest = largest.max(expected.abs());
+    }
+    if output.iter().all(|value| value.is_finite()) { difference / largest } else { f64::NAN }
+}
+
 impl Case {
+    /// A case that gives a tensor, whose value at a flat index should be `expected`.
     pub(crate) fn new<E: Into<Failure>>(
         run: impl Fn() -> Result<Tensor, E> + 'static,
         expected: impl Fn(usize) -> f64 + 'static,
     ) -> Self {
+        // Evaluating each run keeps a lazy engine from dropping any.
+        let run = Rc::new(move || Ok::<_, Failure>(run().map_err(Into::into)?.eval()?));
+        let checked = run.clone();
         Self {
-            run: Box::new(move || run().map_err(Into::into)),
-            expected: Box::new(expected),
+            start: Box::new(move || Ok(run()?.device().clone())),
+            error: Box::new(move || Ok(sampled_error(&values(&checked()?)?, &expected))),
+            tolerance: 1e-4,
+            waits_each_run: false,
+        }
+    }
+
+    /// A case that `start` records on `device`. After a run, `error` reads the output and gives its relative error.
+    pub(crate) fn custom(
+        device: &Device,
+        start: impl Fn() -> Result<(), Failure> + 'static,
+        error: impl Fn() -> Result<f64, Failure> + 'static,
+    ) -> Self {
+        let (device, start) = (device.clone(), Rc::new(start));
+        let checked = start.clone();
+        Self {
+            start: Box::new(move || start().map(|()| device.clone())),
+            error: Box::new(move || checked().and_then(|()| error())),
             tolerance: 1e-4,
             waits_each_run: false,
         }
@@ -51,35 +91,22 @@ impl Case {
         Self { waits_each_run: true, ..self }
     }
 
-    /// Starts one run without waiting for it. Evaluating each keeps a lazy engine from dropping any.
+    /// Starts one run without waiting for it, and gives the device to wait on.
     ///
     /// # Errors
     /// Where the device fails.
-    pub fn start(&self) -> Result<Tensor, Failure> {
-        Ok((self.run)()?.eval()?)
+    pub fn start(&self) -> Result<Device, Failure> {
+        (self.start)()
     }
 
-    /// The largest difference from the reference over the largest reference, at elements spread over the output.
+    /// Runs once, and gives the error relative to the reference.
     ///
     /// # Errors
     /// Where that is beyond the case's tolerance.
     pub fn check(&self) -> Result<f64, Failure> {
-        let output = values(&self.start()?)?;
-        // Steps of the golden ratio fall on no pattern of rows or tiles.
-        let spread = (0..CHECKED_ELEMENTS)
-            .map(|step| ((step as f64 * 0.618_033_988_749_895).fract() * output.len() as f64) as usize);
-        let (mut difference, mut largest) = (0f64, 0f64);
-        for index in spread.chain([output.len() - 1]) {
-            let expected = (self.expected)(index);
-            difference = difference.max((f64::from(output[index]) - expected).abs());
-            largest = largest.max(expected.abs());
-        }
-        let error = difference / largest;
-        match error <= self.tolerance && output.iter().all(|value| value.is_finite()) {
-            true => Ok(error),
-            false => {
-                Err(format!("wrong output: relative error {error:.1e}, or a value that is not finite").into())
-            }
+        match (self.error)()? {
+            error if error <= self.tolerance => Ok(error),
+            error => Err(format!("wrong output: relative error {error:.1e}").into()),
         }
     }
 
@@ -90,9 +117,9 @@ impl Case {
     pub fn time(&self, repetitions: u64) -> Result<Duration, Failure> {
         let start = Instant::now();
         for left in (0..repetitions).rev() {
-            let output = self.start()?;
+            let device = self.start()?;
             if self.waits_each_run || left == 0 {
-                output.synchronize()?;
+                device.synchronize()?;
             }
         }
         Ok(start.elapsed())

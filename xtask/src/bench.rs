@@ -24,13 +24,14 @@ pub(crate) struct Options {
     /// Write a kit that runs with no Rust and no network: `python3 DIR/run.py --help`
     #[arg(long, value_name = "DIR", conflicts_with = "report")]
     pack: Option<PathBuf>,
-    /// Build Burn for the kit, which takes long; once built, it is in every kit
-    #[arg(long, requires = "pack", conflicts_with = "no_peers")]
-    peers: bool,
-    /// Leave Burn out of the kit even if it is built
+    /// Build the Rust peers, or those with this in their name; Burn takes long. Once built, a peer is in every kit
+    #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = "")]
+    #[arg(requires = "pack", conflicts_with = "no_peers")]
+    peers: Option<String>,
+    /// Leave the Rust peers out of the kit even if they are built
     #[arg(long, requires = "pack")]
     no_peers: bool,
-    /// Put the tests of the runtime, the kernels and the tensors in the kit
+    /// Put the GPU tests of the libraries in the kit
     #[arg(long, requires = "pack")]
     tests: bool,
     /// Store a kit's results under benches/results and generate docs/performance.md

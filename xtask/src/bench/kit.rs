@@ -14,9 +14,22 @@ use crate::test::TEST_BUILD;
 use crate::workspace::{Workspace, binary, build};
 
 const MANIFEST: &str = "kit.json";
-const SCRIPTS: [&str; 2] = ["run.py", "torch_peer.py"];
-const BURN_FEATURES: [&str; 2] = ["wgsl", "spirv"];
-const TESTED_PACKAGES: [&str; 3] = ["warpweft-runtime", "warpweft-kernels", "warpweft-tensor"];
+const SCRIPTS: &[&str] = &[
+    "run.py",
+    "torch_peer.py",
+    // CUB is compiled where it runs.
+    "cub_peer.py",
+    "cub_peer.cu",
+];
+/// Each Rust peer's name, package and features.
+const PEERS: [[&str; 3]; 4] = [
+    ["burn_wgsl", "peer-burn", "wgsl"],
+    ["burn_spirv", "peer-burn", "spirv"],
+    ["lampshade", "peer-lampshade", ""],
+    ["fidget_wgpu", "peer-fidget", ""],
+];
+const TESTED_PACKAGES: [&str; 5] =
+    ["warpweft-runtime", "warpweft-kernels", "warpweft-tensor", "warpweft-primitives", "warpweft-expr"];
 /// Kits travel to rented machines, often through channels that cap an upload.
 const SIZE_LIMIT_MIB: f64 = 50.0;
 
@@ -41,7 +54,7 @@ pub(super) fn pack(workspace: &Workspace, options: &Options, folder: &Path) -> R
     let commit = commit(workspace);
     let mut programs = ours(workspace)?;
     if !options.no_peers {
-        programs.extend(burn(workspace, options.peers)?);
+        programs.extend(peers(workspace, options.peers.as_deref())?);
     }
     let tests = if options.tests { tests(workspace)? } else { Vec::new() };
 
@@ -86,18 +99,18 @@ fn ours(workspace: &Workspace) -> Result<Vec<Program>> {
     ["warpweft-bench", "warpweft"].into_iter().map(program).collect()
 }
 
-/// The builds of Burn that exist, after making them if `rebuild` is set.
-fn burn(workspace: &Workspace, rebuild: bool) -> Result<Vec<Program>> {
+/// The Rust peers that are built, after building those with `rebuild` in their names.
+fn peers(workspace: &Workspace, rebuild: Option<&str>) -> Result<Vec<Program>> {
     let target = workspace.target.join("peers");
     let mut programs = Vec::new();
-    for feature in BURN_FEATURES {
-        let name = format!("burn_{feature}");
+    for [name, package, features] in PEERS {
+        let name = name.to_owned();
         let path = target.join(&name).with_extension(EXE_EXTENSION);
-        if rebuild {
-            let mut cargo = workspace.cargo(&["build", "--release", "--features", feature]);
+        if rebuild.is_some_and(|part| name.contains(part)) {
+            let mut cargo = workspace.cargo(&["build", "--release", "-p", package, "--features", features]);
             cargo.current_dir(workspace.peers()).env("CARGO_TARGET_DIR", &target);
-            // Both builds write the same file, so each is copied aside.
-            let built = fs::read(binary(&build(&mut cargo)?, "peer-burn")?)?;
+            // Burn's two builds write the same file, so each is copied aside.
+            let built = fs::read(binary(&build(&mut cargo)?, package)?)?;
             if fs::read(&path).ok().as_ref() != Some(&built) {
                 fs::write(&path, built)?;
             }

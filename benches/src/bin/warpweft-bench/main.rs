@@ -66,9 +66,10 @@ fn measure(device: &Device, name: &str, setup: Setup, profile: bool) -> Result<(
     });
     writeln!(std::io::stdout(), "{row}")?;
     if profile {
-        let (start, output) = (std::time::Instant::now(), case.start()?);
+        let start = std::time::Instant::now();
+        case.start()?;
         let recording = start.elapsed();
-        output.synchronize()?;
+        device.synchronize()?;
         let profiler = gpu(device)?.profiler()?;
         case.start()?;
         eprintln!("{name}: {recording:.1?} to record; {}", profiler.finish()?);
