@@ -5,16 +5,20 @@ use std::sync::Arc;
 use crate::graph::{self, Graph, Id, Node};
 use crate::{Error, Result, scalar};
 
+/// The name of an output that was given none.
+pub(crate) const VALUE: &str = "value";
+
 /// A function from named variables to named outputs. Cloning is cheap.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Formula(Arc<Parts>);
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Parts {
     nodes: Vec<Node>,
     roots: Vec<Id>,
     variables: Vec<String>,
     outputs: Vec<String>,
+    equation: bool,
 }
 
 impl Formula {
@@ -22,7 +26,30 @@ impl Formula {
     pub(crate) fn new(graph: &Graph, variables: Vec<String>, outputs: Vec<(String, Id)>) -> Self {
         let (outputs, roots): (Vec<_>, Vec<_>) = outputs.into_iter().unzip();
         let (nodes, roots) = graph::compact(graph.nodes(), &roots);
-        Self(Arc::new(Parts { nodes, roots, variables, outputs }))
+        Self(Arc::new(Parts { nodes, roots, variables, outputs, equation: false }))
+    }
+
+    /// Marks a new formula as read from an equation.
+    pub(crate) fn into_equation(mut self) -> Self {
+        Arc::make_mut(&mut self.0).equation = true;
+        self
+    }
+
+    /// Whether the text was an equation, whose output is its left side minus its right.
+    pub fn is_equation(&self) -> bool {
+        self.0.equation
+    }
+
+    /// The formula of one output, with the same variables.
+    ///
+    /// # Errors
+    /// If there is no such output.
+    pub fn output(&self, name: &str) -> Result<Self> {
+        let found = self.outputs().iter().position(|output| output == name);
+        let index = found.ok_or_else(|| Error::unknown("output", name, self.outputs()))?;
+        let (nodes, roots) = graph::compact(self.nodes(), &self.roots()[index..=index]);
+        let (variables, outputs) = (self.variables().to_vec(), vec![name.into()]);
+        Ok(Self(Arc::new(Parts { nodes, roots, variables, outputs, equation: false })))
     }
 
     /// The nodes, operands first. Some output needs each, and none has only constants for operands.

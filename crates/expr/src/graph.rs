@@ -208,6 +208,18 @@ impl Graph {
         }
     }
 
+    /// `op(value, b)`.
+    pub(crate) fn constant_left(&mut self, op: Binary, value: f64, b: Id) -> Id {
+        let a = self.constant(value);
+        self.binary(op, a, b)
+    }
+
+    /// `op(a, value)`.
+    pub(crate) fn constant_right(&mut self, op: Binary, a: Id, value: f64) -> Id {
+        let b = self.constant(value);
+        self.binary(op, a, b)
+    }
+
     pub(crate) fn select(&mut self, condition: Id, then: Id, otherwise: Id) -> Id {
         match self.node(condition) {
             _ if then == otherwise => then,
@@ -235,6 +247,29 @@ impl Graph {
         }
         let one = self.constant(1.0);
         self.binary(Binary::Div, one, power)
+    }
+}
+
+/// The base and exponent, if `id` is the products that a whole power from 2 up becomes.
+pub(crate) fn as_power(nodes: &[Node], id: Id) -> Option<(Id, u32)> {
+    let (mut base, mut exponent, mut weight) = (id, 0, 1);
+    let (mut factor, mut found) = (None, None);
+    loop {
+        // Each turn peels one bit of the exponent: a square, perhaps times the base.
+        if let Node::Binary(Binary::Mul, a, b) = nodes[base.index()] {
+            if factor.is_some_and(|factor| factor != a.min(b)) {
+                return found;
+            }
+            (factor, base, exponent) = (Some(a.min(b)), a.max(b), exponent + weight);
+        }
+        let Node::Unary(Unary::Square, root) = nodes[base.index()] else { return found };
+        (base, weight) = (root, 2 * weight);
+        if f64::from(exponent + weight) > MAX_PRODUCT_POWER {
+            return found;
+        }
+        if factor.is_none_or(|factor| factor == base) {
+            found = Some((base, exponent + weight));
+        }
     }
 }
 
