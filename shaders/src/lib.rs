@@ -25,6 +25,7 @@ pub mod expr;
 mod interface;
 #[cfg(feature = "kernels")]
 pub mod kernels;
+pub mod math;
 mod shader;
 #[cfg(feature = "templates")]
 mod template;

@@ -37,3 +37,4 @@ pub use program::{Axis, Program, View};
 pub use rows::MAX_ROW;
 pub use variants::variants;
 pub use warpweft_shaders::kernels::{Binary, DType, Op, Reduction, RowOp, Step, Unary};
+pub use warpweft_shaders::math;

@@ -1,5 +1,11 @@
 //! The shaders of `warpweft-expr`, and the ops that they and the CPU share.
 
+mod bytecode;
+mod function;
 mod op;
+mod points;
 
+pub use bytecode::{Action, Instruction, Operand};
+pub use function::standalone;
 pub use op::{Binary, OPCODES, SELECT, Unary};
+pub use points::{Compiled, ENTRY_WORDS, File, Interpreter, PointParams, Source};

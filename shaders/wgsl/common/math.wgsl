@@ -17,6 +17,7 @@ fn sign_bit(x: f32) -> u32 { return bitcast<u32>(x) & SIGN_BIT; }
 fn is_nan(x: f32) -> bool { return magnitude(x) > INFINITY_BITS; }
 fn is_finite(x: f32) -> bool { return magnitude(x) < INFINITY_BITS; }
 fn is_zero(x: f32) -> bool { return magnitude(x) < LEAST_NORMAL_BITS; }
+fn is_normal(x: f32) -> bool { return bitcast<u32>(x) * 2u - 2u * LEAST_NORMAL_BITS < 2u * (INFINITY_BITS - LEAST_NORMAL_BITS); }
 fn either_nan(a: f32, b: f32) -> bool { return max(magnitude(a), magnitude(b)) > INFINITY_BITS; }
 fn with_sign(x: f32, sign: u32) -> f32 { return from_bits(magnitude(x) | sign); }
 fn nan_if(condition: bool, x: f32) -> f32 { return from_bits(select(bitcast<u32>(x), NAN_BITS, condition)); }
@@ -26,10 +27,14 @@ fn max_f32(a: f32, b: f32) -> f32 { return nan_if(either_nan(a, b), max(a, b)); 
 
 // The hardware multiplies by an approximate reciprocal. One correction makes exact quotients exact. It is
 // added by `fma`: given `+`, NVIDIA's compiler factors the reciprocal out, and the correction is rounded away.
-fn div_f32(a: f32, b: f32) -> f32 {
+fn finite_quotient(a: f32, b: f32) -> f32 {
     let rough = a / b;
-    let better = fma(fma(-rough, b, a), 1.0 / b, rough);
-    return select(rough, better, is_finite(better) & !is_zero(rough));
+    return fma(fma(-rough, b, a), 1.0 / b, rough);
+}
+
+fn div_f32(a: f32, b: f32) -> f32 {
+    let better = finite_quotient(a, b);
+    return select(a / b, better, is_normal(better));
 }
 
 fn sqrt_f32(x: f32) -> f32 {
@@ -46,29 +51,41 @@ fn scale_by_two(x: f32, e: i32) -> f32 {
     return x * from_bits(bitcast<u32>(half + 127) << 23u) * from_bits(bitcast<u32>(e - half + 127) << 23u);
 }
 
-// The built-in's error grows with |x|, so multiples of ln 2 come out first. Its leading part has so few bits
-// that the product is exact, fused or not; the clamp keeps a compiler from joining the two parts again.
-fn exp_f32(x: f32) -> f32 {
-    let twos = round(clamp(x, -104.0, 89.0) * 1.44269504089);
+// e^x * 2^more, for `more` of 0 or -1. The built-in's error grows with |x|, so multiples of ln 2 come out first.
+// Its leading part has so few bits that the product is exact, fused or not; the clamp keeps a compiler from
+// joining the two parts again.
+fn scaled_exp(x: f32, more: i32) -> f32 {
+    let twos = round(clamp(x, -104.0, 90.0) * 1.44269504089);
     let rest = fma(twos, 2.12194440e-4, clamp(fma(twos, -0.693359375, x), -1.0, 1.0));
-    let value = select(scale_by_two(exp(rest), i32(twos)), from_bits(INFINITY_BITS), x > 88.72284);
+    let overflows = x > 88.72284 - 0.69314718056 * f32(more);
+    let value = select(scale_by_two(exp(rest), i32(twos) + more), from_bits(INFINITY_BITS), overflows);
     return nan_if(is_nan(x), select(value, 0.0, x < -104.0));
 }
 
-// Splits a positive x as m * 2^e with m in [sqrt(1/2), sqrt(2)), and gives (ln m, e). The series is that of
-// 2 atanh(s) for s = (m - 1) / (m + 1).
+fn exp_f32(x: f32) -> f32 { return scaled_exp(x, 0); }
+
+// ln m for m in [sqrt(1/2), sqrt(2)], given s = (m - 1) / (m + 1): the series of 2 atanh(s).
+fn log_series(s: f32) -> f32 {
+    let t = s * s;
+    return 2.0 * s + s * t * (2.0 / 3.0 + t * (2.0 / 5.0 + t * (2.0 / 7.0 + t * (2.0 / 9.0))));
+}
+
+// Splits a positive x as m * 2^e with m in [sqrt(1/2), sqrt(2)), and gives (ln m, e).
 fn log_parts(x: f32) -> vec2<f32> {
     let e = bitcast<i32>(magnitude(x) - 0x3f3504f3u) >> 23u;
     let m = from_bits(magnitude(x) - (bitcast<u32>(e) << 23u));
-    let s = div_f32(m - 1.0, m + 1.0);
-    let t = s * s;
-    return vec2(2.0 * s + s * t * (2.0 / 3.0 + t * (2.0 / 5.0 + t * (2.0 / 7.0 + t * (2.0 / 9.0)))), f32(e));
+    return vec2(log_series(finite_quotient(m - 1.0, m + 1.0)), f32(e));
+}
+
+// The logarithm of x to any base, given its `value` for a positive, finite x.
+fn log_or_special(x: f32, value: f32) -> f32 {
+    let defined = nan_if(sign_bit(x) != 0u, select(x, value, is_finite(x)));
+    return select(defined, from_bits(SIGN_BIT | INFINITY_BITS), is_zero(x));
 }
 
 fn log_f32(x: f32) -> f32 {
     let parts = log_parts(x);
-    let value = select(x, fma(parts.y, 0.69314718056, parts.x), is_finite(x));
-    return select(nan_if(sign_bit(x) != 0u, value), from_bits(SIGN_BIT | INFINITY_BITS), is_zero(x));
+    return log_or_special(x, fma(parts.y, 0.69314718056, parts.x));
 }
 
 // As C's `pow`. Small whole exponents go by squaring, which keeps exact results exact.
@@ -121,8 +138,7 @@ struct Angle {
 
 // Reduces |x| in integers, which no compiler reassociates and which serve at any size: the mantissa times the
 // 96 bits of 2/pi that matter at its exponent gives the quarter turns and their fraction.
-fn reduce_angle(x: f32) -> Angle {
-    if abs(x) < 0.78539816 { return Angle(abs(x), 0u); }
+fn reduce_large_angle(x: f32) -> Angle {
     var two_over_pi = array(0u, 0xa2f9836eu, 0x4e441529u, 0xfc2757d1u, 0xf534ddc0u, 0xdb629599u, 0x3c439041u, 0xfe5163abu);
     let mantissa = (magnitude(x) & 0x7fffffu) | 0x800000u;
     let skip = clamp(magnitude(x) >> 23u, 126u, 254u) - 120u;
@@ -135,6 +151,16 @@ fn reduce_angle(x: f32) -> Angle {
     let high = mantissa * window.x + multiply_high(mantissa, window.y) + u32(low < carried);
     let fraction = f32(bitcast<i32>((high << 2u) | (low >> 30u))) + f32(low << 2u) * 0x1p-32f;
     return Angle(fraction * (1.57079632679 * 0x1p-32), (high + 0x20000000u) >> 30u);
+}
+
+// Reduces |x|. Up to 255 quarter turns come out in three parts, the first two so short that their multiples are
+// exact, fused or not. Each `min` changes no value, but keeps a compiler from joining the parts again.
+fn reduce_angle(x: f32) -> Angle {
+    if magnitude(x) > 0x43c80000u { return reduce_large_angle(x); }
+    let turns = round(abs(x) * 0.63661977237);
+    let rough = min(fma(turns, -0x1.922p0f, abs(x)), 1.0);
+    let close = min(fma(turns, 0x1.2aeep-18f, rough), 1.0);
+    return Angle(fma(turns, 0x1.e973dcp-35f, close), u32(turns));
 }
 
 // The sine and cosine of a reduced angle, by their series.
@@ -165,9 +191,9 @@ fn tanh_f32(x: f32) -> f32 {
     return nan_if(is_nan(x), with_sign(select(1.0, abs(x), near) * (1.0 - taken), sign_bit(x)));
 }
 
-// erfc(z) for z >= 0, accurate relative to its size: with t = 1 / (1 + z / 2), erfc(z) exp(z^2) / t is smooth.
-// The polynomial is its least-squares fit for z up to 10 at Chebyshev nodes, within 5e-08 of it.
-fn erfc_positive(z: f32) -> f32 {
+// erfc(z) exp(z^2) for z >= 0. Over t = 1 / (1 + z / 2) it is smooth, and the polynomial is its least-squares
+// fit for z up to 10 at Chebyshev nodes, within 5e-08 of it.
+fn scaled_erfc(z: f32) -> f32 {
     let t = 1.0 / fma(0.5, z, 1.0);
     let u = t - 0.5;
     var scaled = -6.010870773e-02;
@@ -179,8 +205,11 @@ fn erfc_positive(z: f32) -> f32 {
     scaled = fma(scaled, u, 5.589391406e-01);
     scaled = fma(scaled, u, 6.871608430e-01);
     scaled = fma(scaled, u, 5.107913723e-01);
-    return select(t * scaled * exp(-z * z), 0.0, z > 10.0);
+    return t * scaled;
 }
+
+// erfc(z) for z >= 0, accurate relative to its size.
+fn erfc_positive(z: f32) -> f32 { return select(scaled_erfc(z) * exp(-z * z), 0.0, z > 10.0); }
 
 fn erf_f32(x: f32) -> f32 {
     let t = x * x;

@@ -11,7 +11,6 @@ mod gather;
 mod index;
 mod interpret;
 mod map;
-mod math;
 mod matmul;
 mod output;
 mod random;
@@ -24,7 +23,7 @@ mod steps;
 mod tests;
 mod threads;
 
-use warpweft_kernels::Job;
+use warpweft_kernels::{Job, math};
 use warpweft_runtime::{Buffer, Result};
 
 /// The most elements that are interpreted at once.

@@ -1,10 +1,10 @@
 //! Float functions within a few units in the last place, written without branches or calls so that loops over
-//! them vectorise. The methods are those of the shaders' `common/math.wgsl`.
+//! them vectorise. They are the CPU's twins of `common/math.wgsl`, for tensors and formulas alike.
 
 use std::f32::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LOG2_E};
 
 /// The largest angle that [`sin_cos`] and [`tan`] reduce accurately.
-pub(super) const MAX_ANGLE: f32 = 1e6;
+pub const MAX_ANGLE: f32 = 1e6;
 
 const SIGN_BIT: u32 = 1 << 31;
 
@@ -28,13 +28,13 @@ macro_rules! polynomial {
 
 /// The lesser; NaN if either is.
 #[inline(always)]
-pub(super) fn min(a: f32, b: f32) -> f32 {
+pub fn min(a: f32, b: f32) -> f32 {
     if (a < b) | a.is_nan() { a } else { b }
 }
 
 /// The greater; NaN if either is.
 #[inline(always)]
-pub(super) fn max(a: f32, b: f32) -> f32 {
+pub fn max(a: f32, b: f32) -> f32 {
     if (a > b) | a.is_nan() { a } else { b }
 }
 
@@ -44,15 +44,16 @@ fn at_most(x: f32, limit: f32) -> f32 {
     if x > limit { limit } else { x }
 }
 
+/// -1, 0, 1 or NaN.
 #[inline(always)]
-pub(super) fn sign(x: f32) -> f32 {
+pub fn sign(x: f32) -> f32 {
     let size = if x == 0.0 { 0.0 } else { 1f32.copysign(x) };
     if x.is_nan() { x } else { size }
 }
 
 /// The nearest f16, ties to even.
 #[inline(always)]
-pub(super) fn round_to_f16(x: f32) -> f32 {
+pub fn round_to_f16(x: f32) -> f32 {
     // Adding a number whose last place is that of the half does the rounding.
     let size = x.abs();
     let exponent = (size.to_bits() >> 23).clamp(127 - 14, 127 + 16);
@@ -60,8 +61,9 @@ pub(super) fn round_to_f16(x: f32) -> f32 {
     (if size >= 65520.0 { f32::INFINITY } else { (size + shift) - shift }).copysign(x)
 }
 
+/// `e^x`.
 #[inline(always)]
-pub(super) fn exp(x: f32) -> f32 {
+pub fn exp(x: f32) -> f32 {
     /// Adding this leaves a small number, rounded to a whole one, in the low bits.
     const SHIFT: f32 = 1.5 * (1 << 23) as f32;
     const LN_2_REST: f32 = (std::f64::consts::LN_2 - LN_2 as f64) as f32;
@@ -85,7 +87,7 @@ fn power_of_two(exponent: i32) -> f32 {
 
 /// With x = m 2^e and m near 1, ln m is the series of 2 atanh(s) for s = (m - 1) / (m + 1).
 #[inline(always)]
-pub(super) fn log(x: f32) -> f32 {
+pub fn log(x: f32) -> f32 {
     let subnormal = x < f32::MIN_POSITIVE;
     let bits = (if subnormal { x * power_of_two(24) } else { x }).to_bits();
     let e = bits.wrapping_sub(FRAC_1_SQRT_2.to_bits()).cast_signed() >> 23;
@@ -101,7 +103,7 @@ pub(super) fn log(x: f32) -> f32 {
 
 /// The sine and cosine of `rest`, which is within an eighth of a turn, plus `quarter_turns`.
 #[inline(always)]
-pub(super) fn turned_sin_cos(rest: f32, quarter_turns: u32) -> (f32, f32) {
+pub fn turned_sin_cos(rest: f32, quarter_turns: u32) -> (f32, f32) {
     let t = rest * rest;
     let sin = rest * polynomial!(t; 1.0 / 362_880.0, -1.0 / 5040.0, 1.0 / 120.0, -1.0 / 6.0, 1.0);
     let cos = polynomial!(t; -1.0 / 3_628_800.0, 1.0 / 40320.0, -1.0 / 720.0, 1.0 / 24.0, -0.5, 1.0);
@@ -112,7 +114,7 @@ pub(super) fn turned_sin_cos(rest: f32, quarter_turns: u32) -> (f32, f32) {
 
 /// For `x` up to [`MAX_ANGLE`] in size.
 #[inline(always)]
-pub(super) fn sin_cos(x: f32) -> (f32, f32) {
+pub fn sin_cos(x: f32) -> (f32, f32) {
     use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
     const SHIFT: f64 = 1.5 * (1u64 << 52) as f64;
     // A quarter turn in two parts, the first so short that its multiples are exact.
@@ -125,14 +127,14 @@ pub(super) fn sin_cos(x: f32) -> (f32, f32) {
 
 /// For `x` up to [`MAX_ANGLE`] in size.
 #[inline(always)]
-pub(super) fn tan(x: f32) -> f32 {
+pub fn tan(x: f32) -> f32 {
     let (sin, cos) = sin_cos(x);
     sin / cos
 }
 
 /// Near 0 the closed form cancels, so a Padé form takes over.
 #[inline(always)]
-pub(super) fn tanh(x: f32) -> f32 {
+pub fn tanh(x: f32) -> f32 {
     let (size, t) = (x.abs(), x * x);
     let far = (1.0, 2.0, exp(2.0 * at_most(size, 10.0)) + 1.0);
     let near = (size, t * (35.0 + t), polynomial!(t; 1.0, 45.0, 105.0));
@@ -142,7 +144,7 @@ pub(super) fn tanh(x: f32) -> f32 {
 
 /// Only ever raises e to a power below zero, so nothing overflows.
 #[inline(always)]
-pub(super) fn sigmoid(x: f32) -> f32 {
+pub fn sigmoid(x: f32) -> f32 {
     let small = exp(-x.abs());
     (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
 }
@@ -162,8 +164,9 @@ fn erfc(size: f32, scale: f32, squared: f32) -> f32 {
     fma(-lost, t, t) * scaled * exp(-square)
 }
 
+/// The error function.
 #[inline(always)]
-pub(super) fn erf(x: f32) -> f32 {
+pub fn erf(x: f32) -> f32 {
     let series =
         polynomial!(x * x; 1.0 / 9360.0, -1.0 / 1320.0, 1.0 / 216.0, -1.0 / 42.0, 0.1, -1.0 / 3.0, 1.0);
     let far = (1.0 - erfc(at_most(x.abs(), 5.0), 1.0, 1.0)).copysign(x);
@@ -172,20 +175,20 @@ pub(super) fn erf(x: f32) -> f32 {
 
 /// The tail comes straight from erfc: 1 + erf would cancel for negative x.
 #[inline(always)]
-pub(super) fn gelu(x: f32) -> f32 {
+pub fn gelu(x: f32) -> f32 {
     let tail = 0.5 * erfc(x.abs(), FRAC_1_SQRT_2, 0.5);
     x * if x < 0.0 { tail } else { 1.0 - tail }
 }
 
 /// (1 + tanh(u)) / 2 is sigmoid(2 u).
 #[inline(always)]
-pub(super) fn gelu_tanh(x: f32) -> f32 {
+pub fn gelu_tanh(x: f32) -> f32 {
     x * sigmoid(1.595_769_2 * x * fma(0.044_715 * x, x, 1.0))
 }
 
 /// C's `pow`. A square or a cube is the same whether or not a whole block shares the exponent.
 #[inline(always)]
-pub(super) fn pow(x: f32, y: f32) -> f32 {
+pub fn pow(x: f32, y: f32) -> f32 {
     match y {
         2.0 => x * x,
         3.0 => (f64::from(x) * f64::from(x) * f64::from(x)) as f32,
@@ -194,13 +197,13 @@ pub(super) fn pow(x: f32, y: f32) -> f32 {
 }
 
 /// Python's `%`: the result has the sign of `b`.
-pub(super) fn rem(a: f32, b: f32) -> f32 {
+pub fn rem(a: f32, b: f32) -> f32 {
     let rest = a % b;
     (if rest != 0.0 && (rest < 0.0) != (b < 0.0) { rest + b } else { rest }).copysign(b)
 }
 
 /// Python's `//`, which agrees with [`rem`] where the rounded quotient would not.
-pub(super) fn floor_div(a: f32, b: f32) -> f32 {
+pub fn floor_div(a: f32, b: f32) -> f32 {
     if b == 0.0 {
         return a / b;
     }
