@@ -30,6 +30,7 @@ OURS = "warpweft"
 SCRIPTS = {
     "torch": "torch_peer.py",
     "cub": "cub_peer.py",
+    "formulas": "formula_peer.py",
 }
 # Peers that are programs, which name their cases with --list and run one to a process.
 PROGRAMS = ("burn_wgsl", "burn_spirv", "lampshade", "fidget_wgpu")

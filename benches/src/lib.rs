@@ -3,12 +3,14 @@
 //! Every case goes through the public API with default settings, on random data, and checks its output.
 
 mod case;
+mod formulas;
 mod matmul;
 mod memory_bound;
 mod model;
 
 pub use case::{Case, Failure};
 pub use model::{minilm_inputs, random_minilm};
+use warpweft_expr::Tier;
 use warpweft_tensor::{
     DType::{F16, F32},
     Device,
@@ -17,7 +19,7 @@ use warpweft_tensor::{
 /// Prepares a case's inputs on a device.
 pub type Setup = fn(&Device) -> Result<Case, Failure>;
 
-/// Every case, by name.
+/// Every case, by name. After a slash comes the name of another way to do it, which is reported as a peer.
 pub const CASES: &[(&str, Setup)] = &[
     ("add", memory_bound::add),
     ("fused_chain", memory_bound::fused_chain),
@@ -37,6 +39,12 @@ pub const CASES: &[(&str, Setup)] = &[
     ("gemv_f32", |device| Gemm::new([1, 1, 4096, 14336], F32).transposed().case(device)),
     ("gemm_f16", |device| Gemm::new([1, 4096, 4096, 4096], F16).case(device)),
     ("gemm_f16_ragged", |device| Gemm::new([1, 4095, 4093, 4097], F16).case(device)),
+    ("formula_edit", |device| formulas::edit(device, None)),
+    ("formula_edit/recompile", |device| formulas::edit(device, Some(Tier::Compiled))),
+    ("formula_frame", |device| formulas::frame(device, None)),
+    ("formula_frame/interpreter", |device| formulas::frame(device, Some(Tier::Interpreted))),
+    ("formula_interpreted", |device| formulas::gradient(device, Some(Tier::Interpreted))),
+    ("formula_compiled", |device| formulas::gradient(device, None)),
     ("minilm_b1", |device| model::minilm(device, 1)),
     ("minilm_b64", |device| model::minilm(device, 64)),
 ];

@@ -3,6 +3,7 @@
 //! A test fails by panicking or by returning an error, and may return a note for its line of the report.
 #![cfg(target_family = "wasm")]
 
+mod formulas;
 mod runtime;
 mod tensors;
 mod variants;
@@ -51,6 +52,7 @@ tests! {
         runtime::a_kernel_that_only_browsers_reject,
         runtime::timer_and_profiler,
         runtime::budget_and_trim,
+        formulas::a_formula_in_every_tier,
         variants::every_shader_compiles,
         variants::pipelines_build;
 }

@@ -57,7 +57,7 @@ impl Compiler {
 
     /// The variants for browsers that this one has the features for, and then those that it lacks f16 for.
     fn variants(&self) -> (Vec<Variant>, Vec<Variant>) {
-        let all = warpweft_kernels::variants().into_iter();
+        let all = warpweft_kernels::variants().into_iter().chain(warpweft_expr::variants());
         let portable = all.filter(|variant| !variant.interface.needs.cooperative_matrix);
         portable.partition(|variant| self.has_f16 || !variant.interface.needs.f16)
     }

@@ -29,6 +29,9 @@ const fn gemm(m: u64, k: u64, n: u64) -> Work {
     Work::Flops(2 * m * k * n)
 }
 
+const FIELD: Work = Work::Items(1920 * 1080, "points");
+const GRADIENTS: Work = Work::Items(1 << 24, "points");
+
 const CASES: &[Case] = &[
     case("add", "two f32 vectors of 2^26", passes(3)),
     case("fused_chain", "`tanh(x*y + x)*y + 1` on 2^26 f32", passes(3)),
@@ -48,6 +51,10 @@ const CASES: &[Case] = &[
     case("gemv_f32", "1×4096 by 4096×14336, stored transposed", Work::Bytes(4 * 4096 * 14336)),
     case("gemm_f16", "4096 square, f16", gemm(4096, 4096, 4096)),
     case("gemm_f16_ragged", "4095×4093 by 4093×4097, f16", gemm(4095, 4093, 4097)),
+    case("formula_edit", "new text of about 60 ops to a finished 1920×1080 field", FIELD),
+    case("formula_frame", "that field again, with the formula unchanged", FIELD),
+    case("formula_interpreted", "that formula and its gradient at 2^24 points, interpreted", GRADIENTS),
+    case("formula_compiled", "the same, once the formula has been compiled", GRADIENTS),
     case("minilm_b1", "all-MiniLM-L6-v2's shape, 1×128 tokens, f32", Work::Items(128, "tokens")),
     case("minilm_b64", "all-MiniLM-L6-v2's shape, 64×128 tokens, f32", Work::Items(64 * 128, "tokens")),
 ];

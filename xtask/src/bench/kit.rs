@@ -17,6 +17,7 @@ const MANIFEST: &str = "kit.json";
 const SCRIPTS: &[&str] = &[
     "run.py",
     "torch_peer.py",
+    "formula_peer.py",
     // CUB is compiled where it runs.
     "cub_peer.py",
     "cub_peer.cu",

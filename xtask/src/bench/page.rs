@@ -38,7 +38,19 @@ fn device_section(rows: &[Row]) -> String {
             lines.push(format!("| {} |", cells.map(Option::unwrap_or_default).join(" | ")));
         }
     }
+    lines.extend(rows.chunk_by(|a, b| a.case == b.case).filter_map(memory));
     lines.join("\n") + "\n"
+}
+
+/// The peak memory of one case's rows, if there are some to compare.
+fn memory(rows: &[Row]) -> Option<String> {
+    let peak = |row: &Row| {
+        let bytes = row.details.get("peak_bytes")?.as_f64().filter(|&bytes| bytes > 0.0)?;
+        Some(format!("{} {} MB", row.implementation, three_digits(bytes / 1e6)))
+    };
+    let peaks: Vec<_> = rows.iter().filter_map(peak).collect();
+    (peaks.len() > 1)
+        .then(|| format!("\nPeak memory in GPU buffers for `{}`: {}.", rows[0].case, peaks.join(", ")))
 }
 
 /// A list of the commits, drivers and peer versions behind a device's rows.

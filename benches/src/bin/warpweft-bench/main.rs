@@ -59,10 +59,14 @@ fn gpu(device: &Device) -> Result<&Gpu, Failure> {
 
 fn measure(device: &Device, name: &str, setup: Setup, profile: bool) -> Result<(), Failure> {
     let case = setup(device)?;
-    let (error, (seconds, repetitions)) = (case.check()?, case.measure()?);
+    let error = case.check()?;
+    device.as_gpu().map(Gpu::trim).transpose()?;
+    let (seconds, repetitions) = case.measure()?;
+    let (case_name, way) = name.split_once('/').unwrap_or((name, "warpweft"));
     let device_name = device.as_gpu().map_or("CPU", |gpu| &gpu.info().name);
     let row = serde_json::json!({
-        "case": name, "impl": "warpweft", "seconds": seconds, "error": error, "repetitions": repetitions, "device": device_name,
+        "case": case_name, "impl": way, "seconds": seconds, "error": error, "repetitions": repetitions,
+        "device": device_name, "peak_bytes": device.as_gpu().map(|gpu| gpu.stats().memory.peak_reserved),
     });
     writeln!(std::io::stdout(), "{row}")?;
     if profile {

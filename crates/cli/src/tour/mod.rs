@@ -5,6 +5,7 @@
 
 mod check;
 mod files;
+mod formulas;
 mod input;
 mod kernel;
 mod table;
@@ -33,6 +34,7 @@ const STEPS: &[(&str, Step)] = &[
     ("sum of squares by row", tensors::reduction),
     ("softmax", tensors::softmax),
     ("attention", tensors::attention),
+    ("a typed formula's slope", formulas::slope),
     ("your own WGSL: a blur", kernel::blur),
     ("safetensors round trip", files::safetensors),
     (".npy round trip", files::npy),

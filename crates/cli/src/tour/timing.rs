@@ -2,14 +2,19 @@
 
 use std::time::{Duration, Instant};
 
-use warpweft_tensor::{Device, Result, Tensor};
+use anyhow::{Error, Result};
+use warpweft_tensor::{Device, Tensor};
 
 /// About how long to repeat each step for.
 const TARGET: Duration = Duration::from_millis(150);
 const MOST_REPETITIONS: f64 = 500.0;
 
 /// The result of `work`, and the mean time to record and compute it.
-pub(super) fn measure(device: &Device, work: impl Fn() -> Result<Tensor>) -> Result<(Tensor, Duration)> {
+pub(super) fn measure<E: Into<Error>>(
+    device: &Device,
+    work: impl Fn() -> Result<Tensor, E>,
+) -> Result<(Tensor, Duration)> {
+    let work = || work().map_err(Into::into);
     let repeat = |count: u32| -> Result<Duration> {
         let start = Instant::now();
         for _ in 0..count {

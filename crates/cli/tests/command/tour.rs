@@ -4,9 +4,17 @@ use crate::{fails, succeeds, warpweft};
 
 /// Asserts that every step passed, and that the WGSL one ran only if there is a GPU.
 fn assert_passed(stdout: &str, on_gpu: bool) {
-    for step in
-        ["f32 matmul", "f16 matmul", "elementwise", "sum", "softmax", "attention", "safetensors", ".npy"]
-    {
+    for step in [
+        "f32 matmul",
+        "f16 matmul",
+        "elementwise",
+        "sum",
+        "softmax",
+        "attention",
+        "formula",
+        "safetensors",
+        ".npy",
+    ] {
         let row = stdout.lines().find(|line| line.contains(step));
         assert!(row.is_some_and(|row| row.contains("/s  ok")), "no good row for {step} in\n{stdout}");
     }
