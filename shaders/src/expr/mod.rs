@@ -4,6 +4,7 @@ mod bytecode;
 mod function;
 mod op;
 mod points;
+pub mod shapes;
 
 pub use bytecode::{Action, Instruction, Operand};
 pub use function::standalone;

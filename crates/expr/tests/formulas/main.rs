@@ -1,7 +1,11 @@
 //! The tests of formulas, in one binary so that they link once.
 
 mod backends;
+mod curves;
+mod intervals;
 mod ops;
 mod points;
 mod programs;
 mod shaders;
+mod shapes;
+mod surfaces;
