@@ -7,9 +7,11 @@ mod formulas;
 mod matmul;
 mod memory_bound;
 mod model;
+mod shapes;
 
 pub use case::{Case, Failure};
 pub use model::{minilm_inputs, random_minilm};
+pub use shapes::{missing_input, sweep_tiles};
 use warpweft_expr::Tier;
 use warpweft_tensor::{
     DType::{F16, F32},
@@ -45,6 +47,8 @@ pub const CASES: &[(&str, Setup)] = &[
     ("formula_frame/interpreter", |device| formulas::frame(device, Some(Tier::Interpreted))),
     ("formula_interpreted", |device| formulas::gradient(device, Some(Tier::Interpreted))),
     ("formula_compiled", |device| formulas::gradient(device, None)),
+    ("prospero_1024", |device| shapes::prospero(device, 1024)),
+    ("prospero_4096", |device| shapes::prospero(device, 4096)),
     ("minilm_b1", |device| model::minilm(device, 1)),
     ("minilm_b64", |device| model::minilm(device, 64)),
 ];

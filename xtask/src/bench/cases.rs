@@ -55,6 +55,8 @@ const CASES: &[Case] = &[
     case("formula_frame", "that field again, with the formula unchanged", FIELD),
     case("formula_interpreted", "that formula and its gradient at 2^24 points, interpreted", GRADIENTS),
     case("formula_compiled", "the same, once the formula has been compiled", GRADIENTS),
+    case("prospero_1024", "the mask of Fidget's `prospero.vm` at 1024×1024", Work::Items(1 << 20, "pixels")),
+    case("prospero_4096", "the same at 4096×4096", Work::Items(1 << 24, "pixels")),
     case("minilm_b1", "all-MiniLM-L6-v2's shape, 1×128 tokens, f32", Work::Items(128, "tokens")),
     case("minilm_b64", "all-MiniLM-L6-v2's shape, 64×128 tokens, f32", Work::Items(64 * 128, "tokens")),
 ];

@@ -6,14 +6,15 @@ mod soak;
 use std::io::Write;
 use std::process::ExitCode;
 
-use warpweft_benches::{CASES, Failure, Setup};
+use warpweft_benches::{CASES, Failure, Setup, missing_input, sweep_tiles};
 use warpweft_tensor::{Device, runtime::Gpu};
 
-const USAGE: &str = "usage: warpweft-bench [--cpu] [--profile | --configs | --soak] [FILTER...]
+const USAGE: &str = "usage: warpweft-bench [--cpu] [--profile | --configs | --tiles | --soak] [FILTER...]
   FILTER     only what has this in its name
   --cpu      on the CPU, even if there is a GPU
   --profile  also each case's time by kernel, on stderr
   --configs  instead, every matmul configuration on a range of shapes
+  --tiles    instead, prospero.vm with a range of tile sizes
   --soak     instead, memory over 10,000 runs of a model";
 
 fn main() -> ExitCode {
@@ -29,7 +30,10 @@ fn main() -> ExitCode {
 fn run() -> Result<(), Failure> {
     let (flags, filters): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
-    if flags.iter().any(|flag| !["--cpu", "--profile", "--configs", "--soak"].contains(&flag.as_str())) {
+    if flags
+        .iter()
+        .any(|flag| !["--cpu", "--profile", "--configs", "--tiles", "--soak"].contains(&flag.as_str()))
+    {
         return Err(USAGE.into());
     }
     let has = |flag: &str| flags.iter().any(|given| given == flag);
@@ -39,13 +43,18 @@ fn run() -> Result<(), Failure> {
     if has("--configs") {
         return configs::sweep(&device, gpu(&device)?, wanted);
     }
+    if has("--tiles") {
+        return sweep_tiles(&device);
+    }
     if has("--soak") {
         return soak::run(&device, gpu(&device)?);
     }
 
     let mut failed = Vec::new();
     for &(name, setup) in CASES.iter().filter(|(name, _)| wanted(name)) {
-        if let Err(failure) = measure(&device, name, setup, has("--profile")) {
+        if let Some(remedy) = missing_input(name) {
+            eprintln!("{name} is left out: {remedy}");
+        } else if let Err(failure) = measure(&device, name, setup, has("--profile")) {
             eprintln!("{name}: {failure}");
             failed.push(name);
         }
