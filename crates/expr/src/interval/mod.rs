@@ -167,7 +167,7 @@ impl Intervals {
             let groups = budget.groups(budget::spills(output.registers).1)?;
             let fits =
                 16 * output.uploads.0.len().max(output.uploads.1.len()) <= budget.binding && most_boxes > 0;
-            let groups = budget.items(output.cost.times(2), THREADS, groups)?.min(groups);
+            let groups = budget.items(output.cost, THREADS, groups)?.min(groups);
             fits.then_some(most_boxes.min(groups * threads).min(count.max(1)))
         });
         let Some(sizes) = sizes.collect::<Option<Vec<u64>>>() else { return Ok(None) };

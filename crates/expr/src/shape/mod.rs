@@ -64,6 +64,8 @@ pub struct Tuning {
     pub arena: Option<u64>,
     /// The work in a dispatch.
     pub work: Option<u64>,
+    /// The size of a working buffer.
+    pub bytes: Option<u64>,
     /// How many levels, from the first, give a tile the large workgroup.
     pub large_levels: Option<usize>,
 }

@@ -10,7 +10,7 @@ use crate::{
     shapes::{Frame, pixels},
 };
 
-on_devices!(
+on_devices!([cpu, gpu]:
     distances_are_in_pixels,
     no_line_crosses_a_jump,
     no_line_crosses_a_pole,

@@ -1,35 +1,32 @@
 //! Intervals hold every value, and their flags miss nothing.
 
 use fastrand::Rng;
-use warpweft_expr::{Formula, Interval, Intervals, Result};
+use warpweft_expr::{Evaluator, Formula, Inputs, Interval, Intervals, Result, Tier};
 use warpweft_runtime::{Buffer, Gpu};
 
 use crate::backends::{BASELINE, GPU};
 
-/// Makes a test of each function of a device, for the CPU and for both GPUs.
+/// Makes a test of each function of a device, for each device named.
 macro_rules! on_devices {
-    ($($test:ident),* $(,)?) => {$(
+    ($devices:tt: $($test:ident),* $(,)?) => {$(
         mod $test {
-            #[test]
-            fn cpu() -> warpweft_expr::Result<()> {
-                super::$test(None)
-            }
-
-            #[test]
-            fn gpu() -> warpweft_expr::Result<()> {
-                super::$test(Some(&crate::backends::GPU))
-            }
-
-            #[test]
-            fn baseline() -> warpweft_expr::Result<()> {
-                super::$test(Some(&crate::backends::BASELINE))
-            }
+            crate::intervals::on_devices!(@each $test $devices);
         }
     )*};
+    (@each $test:ident [$($device:ident),*]) => {$(
+        #[test]
+        fn $device() -> warpweft_expr::Result<()> {
+            super::$test(crate::intervals::on_devices!(@$device))
+        }
+    )*};
+    (@cpu) => { None };
+    (@gpu) => { Some(&crate::backends::GPU) };
+    (@baseline) => { Some(&crate::backends::BASELINE) };
 }
 pub(crate) use on_devices;
 
-on_devices!(hard_cases, every_op_holds_its_values, small_boxes_are_tight, a_wide_formula_with_two_outputs);
+on_devices!([cpu, gpu, baseline]:
+    hard_cases, every_op_holds_its_values, small_boxes_are_tight, a_wide_formula_with_two_outputs);
 
 const UNARY: &str = "neg abs square sqrt sign not floor ceil trunc round round_away cbrt exp expm1 ln log1p log2 log10 \
                      sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc";
@@ -139,6 +136,36 @@ fn every_op_holds_its_values(gpu: Option<&Gpu>) -> Result<()> {
                     "{text} jumps by {jump}, but is {range:?} over {sides:?}"
                 );
             }
+        }
+    }
+    Ok(())
+}
+
+/// The padding covers the error of the GPU's own functions, which is what makes pruning exact.
+#[test]
+fn intervals_hold_what_the_gpu_computes() -> Result<()> {
+    let mut rng = Rng::with_seed(5);
+    let formula = Formula::parse(&every_op(["x", "y", "z"]).join(", "))?;
+    // Within a few floats of each other, values differ less by the function than by its error.
+    let sides: Vec<[f32; 2]> = (0..3 * 256)
+        .map(|_| number(&mut rng).clamp(-1e38, 1e38))
+        .map(|x| if x == 0.0 { [x; 2] } else { [x.next_down(), x.next_up().next_up()] })
+        .collect();
+    let inputs = formula.variables().iter().enumerate().fold(Inputs::new(), |inputs, (axis, name)| {
+        let within = sides[axis..].iter().step_by(3).map(|&[low, high]| low.midpoint(high));
+        inputs.column(name, &Buffer::from_vec(within.collect()))
+    });
+    let values = Evaluator::new(&formula, &*GPU)?.pin(Tier::Interpreted)?.run(&inputs)?;
+    let ranges = over(Some(&GPU), &formula, &sides)?;
+    for (output, op) in every_op(["x", "y", "z"]).iter().enumerate() {
+        let own = ranges[output..].iter().step_by(formula.outputs().len());
+        for ((value, range), sides) in values.row(output)?.to_vec()?.into_iter().zip(own).zip(sides.chunks(3))
+        {
+            let held = range.contains(value) || value.is_subnormal() && range.contains(0.0);
+            assert!(
+                held || value.is_nan() && range.maybe_undefined(),
+                "{op} is {value}, but {range:?} over {sides:?}"
+            );
         }
     }
     Ok(())

@@ -1,9 +1,9 @@
 //! Masks, and what all pictures of shapes share: pruning changes no pixel.
 
 use fastrand::Rng;
-use warpweft_expr::{Camera, Curve, Formula, Mask, Picture, Result, Shape, Surface, Tuning, View};
+use warpweft_expr::{Camera, Curve, Formula, Intervals, Mask, Picture, Result, Shape, Surface, Tuning, View};
 use warpweft_runtime::{
-    Gpu,
+    AdapterKind, Gpu,
     wgpu31::{self, Record},
 };
 
@@ -12,12 +12,9 @@ use crate::{
     intervals::{on_devices, wide},
 };
 
-on_devices!(
-    masks_match_the_formula,
-    parameters_are_data,
-    pruning_changes_no_pixel,
-    a_very_long_formula_is_right
-);
+on_devices!([cpu, gpu, baseline]: masks_match_the_formula, parameters_are_data, pruning_changes_no_mask);
+// A software driver takes seconds to compile each of their shaders, which have no path for optional features.
+on_devices!([cpu, gpu]: pruning_changes_no_curve_or_surface);
 
 /// The pixels of `picture`, which must have been made on `gpu`.
 pub(crate) fn pixels<P: Picture>(gpu: Option<&Gpu>, shape: &Shape, picture: &P) -> Result<Vec<P::Pixel>> {
@@ -124,55 +121,67 @@ fn parameters_are_data(gpu: Option<&Gpu>) -> Result<()> {
     Ok(())
 }
 
-fn pruning_changes_no_pixel(gpu: Option<&Gpu>) -> Result<()> {
-    fn compare<P: Picture>(gpu: Option<&Gpu>, formula: &Formula, picture: &P) -> Result<()> {
-        let shape = Shape::new(formula, gpu)?;
-        let with = |tiles: &[u32], arena, work| {
-            let tuning = Tuning { tiles: Some(tiles.into()), arena, work, large_levels: Some(0) };
-            Ok::<Vec<f32>, warpweft_expr::Error>(bytemuck::pod_collect_to_vec(&pixels(
-                gpu,
-                &shape.tuned(tuning)?,
-                picture,
-            )?))
-        };
-        let whole = with(&[], None, None)?;
-        assert!(whole.iter().any(|&pixel| pixel != whole[0]), "the picture shows something");
-        assert!(with(&[64, 32, 16], None, None)? == whole, "pruned");
-        assert!(with(&[32], None, Some(1 << 15))? == whole, "in many dispatches");
-        assert!(with(&[32, 16], Some(150), None)? == whole, "with a tiny arena");
-        Ok(())
-    }
-    compare(gpu, &scene(2, 40, false)?, &Mask::new(View::new(90, 70)))?;
-    compare(
-        gpu,
-        &Formula::parse(&format!("min({}, max(x - 0.3, y, 0.1 - x))", wide(24)))?,
-        &Mask::new(View::new(64, 40)),
-    )?;
-    compare(gpu, &scene(3, 4, false)?, &Curve::new(View::new(40, 30)))?;
-    let camera = Camera::perspective([1.0, 1.0, 3.0], [0.0; 3], 45.0).depths(1.5, 5.0);
-    compare(gpu, &scene(4, 4, true)?, &Surface::new(camera, 24, 20).steps(40))?;
-    compare(
-        gpu,
-        &Formula::parse(&format!("min(max({}, z), hypot(x, z - 1) - 0.3)", wide(20)))?,
-        &Surface::new(camera, 16, 8).steps(40),
-    )
-}
-
-/// Its loops would pass lavapipe's cap.
-fn a_very_long_formula_is_right(gpu: Option<&Gpu>) -> Result<()> {
-    let terms: Vec<String> = (0..25_000).map(|k| format!("abs(x - {})", f64::from(k) / 25e3)).collect();
-    let formula = Formula::parse(&format!("({}) / 25000 - 0.8 + y", terms.join(" + ")))?;
-    let frame = Frame([5, 4], [-1.0, 1.0], [-1.0, 1.0]);
-    assert_mask(&formula, frame, &Shape::new(&formula, gpu)?.render(&Mask::new(frame.view()))?.to_vec()?);
+fn assert_pruning_changes_nothing<P: Picture>(
+    gpu: Option<&Gpu>,
+    formula: &Formula,
+    picture: &P,
+) -> Result<()> {
+    let shape = Shape::new(formula, gpu)?;
+    let with = |tiles: &[u32], rest: Tuning| -> Result<Vec<f32>> {
+        let shape = shape.tuned(Tuning { tiles: Some(tiles.into()), large_levels: Some(0), ..rest })?;
+        Ok(bytemuck::pod_collect_to_vec(&pixels(gpu, &shape, picture)?))
+    };
+    let whole = with(&[], Tuning::default())?;
+    assert!(whole.iter().any(|&pixel| pixel != whole[0]), "the picture shows something");
+    assert!(with(&[64, 32, 16], Tuning::default())? == whole, "pruned");
+    let cramped = Tuning { work: Some(1 << 15), bytes: Some(1 << 13), ..Tuning::default() };
+    assert!(with(&[32], cramped)? == whole, "in many dispatches and little memory");
+    assert!(with(&[32, 16], Tuning { arena: Some(150), ..Tuning::default() })? == whole, "with a tiny arena");
     Ok(())
 }
 
-/// Its cells and marks outgrow workgroup memory, in workgroups of either size.
+fn pruning_changes_no_mask(gpu: Option<&Gpu>) -> Result<()> {
+    assert_pruning_changes_nothing(gpu, &scene(2, 40, false)?, &Mask::new(View::new(90, 70)))?;
+    let partly_wide = Formula::parse(&format!("min({}, max(x - 0.3, y, 0.1 - x))", wide(24)))?;
+    assert_pruning_changes_nothing(gpu, &partly_wide, &Mask::new(View::new(64, 40)))
+}
+
+fn pruning_changes_no_curve_or_surface(gpu: Option<&Gpu>) -> Result<()> {
+    assert_pruning_changes_nothing(gpu, &scene(3, 4, false)?, &Curve::new(View::new(32, 24)))?;
+    let camera = Camera::perspective([1.0, 1.0, 3.0], [0.0; 3], 45.0).depths(1.5, 5.0);
+    assert_pruning_changes_nothing(gpu, &scene(4, 4, true)?, &Surface::new(camera, 24, 20).steps(40))?;
+    let partly_wide = Formula::parse(&format!("min(max({}, z), hypot(x, z - 1) - 0.3)", wide(20)))?;
+    assert_pruning_changes_nothing(gpu, &partly_wide, &Surface::new(camera, 16, 8).steps(40))
+}
+
+/// The longest formula that is given to lavapipe, which ends long loops silently, and one that would be too long.
+#[test]
+fn loops_are_never_cut_short() -> Result<()> {
+    for (terms, on_gpu) in [(3990, true), (4500, false)] {
+        let sum: Vec<String> = (1..=terms).map(|k| format!("abs(x - {k}/{terms})")).collect();
+        let formula = Formula::parse(&format!("({}) / {terms} - 0.8 + y", sum.join(" + ")))?;
+        let (frame, tuning) =
+            (Frame([5, 4], [-1.0, 1.0], [-1.0, 1.0]), Tuning { tiles: Some(vec![]), ..Tuning::default() });
+        let mask = Shape::new(&formula, &*GPU)?.tuned(tuning)?.render(&Mask::new(frame.view()))?;
+        let ranges = Intervals::new(&formula, &*GPU)?.evaluate(&vec![[0.0; 2]; 2].into())?;
+        assert!(!on_gpu || mask.gpu().is_some() && ranges.gpu().is_some());
+        assert_mask(&formula, frame, &mask.to_vec()?);
+        let range = ranges.to_vec()?[0];
+        assert!(
+            range.contains(value(&formula, [0.0; 3]) as f32) && range.high - range.low < 1e-3,
+            "{range:?}"
+        );
+    }
+    Ok(())
+}
+
+/// Its cells and marks outgrow workgroup memory.
 #[test]
 fn a_long_tape_is_pruned_in_storage() -> Result<()> {
     let (formula, frame) = (scene(5, 260, false)?, Frame([48, 32], [-1.2, -0.2], [0.0, 0.7]));
     assert!(formula.operations() > 2100);
-    for large_levels in [0, 1] {
+    // The large workgroup is the same source, which a software driver would take seconds to compile again.
+    for large_levels in 0..=usize::from(GPU.info().kind != AdapterKind::Software) {
         let tuning =
             Tuning { tiles: Some(vec![32, 16]), large_levels: Some(large_levels), ..Tuning::default() };
         let shape = Shape::new(&formula, &*GPU)?.tuned(tuning)?;
@@ -184,13 +193,10 @@ fn a_long_tape_is_pruned_in_storage() -> Result<()> {
 #[test]
 fn a_picture_may_be_larger_than_a_binding() -> Result<()> {
     let formula = Formula::parse("abs(x - 0.3) + abs(y + 0.9) - 0.08")?;
-    let view = View::new(1001, (SMALL_BINDING / 4 / 1001) as u32 + 70);
-    let (on_gpu, on_cpu) = (Shape::new(&formula, &*BASELINE)?, Shape::new(&formula, None)?);
-    let differing =
-        |a: Vec<f32>, b: Vec<f32>| a.iter().zip(&b).filter(|(a, b)| (*a - *b).abs() > 0.01).count();
-    let (mask, curve) = (Mask::new(view), Curve::new(view));
-    assert!(differing(pixels(Some(&BASELINE), &on_gpu, &mask)?, pixels(None, &on_cpu, &mask)?) <= 2);
-    assert_eq!(differing(pixels(Some(&BASELINE), &on_gpu, &curve)?, pixels(None, &on_cpu, &curve)?), 0);
+    let frame = Frame([1001, (SMALL_BINDING / 4 / 1001) as u32 + 70], [-1.0, 1.0], [-1.0, 1.0]);
+    let shape =
+        Shape::new(&formula, &*BASELINE)?.tuned(Tuning { tiles: Some(vec![128]), ..Tuning::default() })?;
+    assert_mask(&formula, frame, &pixels(Some(&BASELINE), &shape, &Mask::new(frame.view()))?);
     Ok(())
 }
 

@@ -8,7 +8,8 @@ use crate::{
     shapes::{pixels, value},
 };
 
-on_devices!(a_ball_under_both_cameras, the_near_depth_cuts_a_solid, every_op_has_its_normal);
+on_devices!([cpu, gpu]:
+    a_ball_under_both_cameras, the_near_depth_cuts_a_solid, every_op_has_its_normal);
 
 fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()

@@ -12,8 +12,8 @@ use crate::{
     },
 };
 
-/// Enough small workgroups to fill the largest GPUs. More tiles than this take turns.
-const PRUNING_GROUPS: u64 = 4096;
+/// Enough small workgroups to fill the largest GPUs.
+const BUSY_GROUPS: u64 = 4096;
 /// The first level has at least this many tiles, since each keeps only one workgroup busy.
 const LEAST_TILES: u64 = 128;
 /// Past these many, smaller tiles cost more to prune than they save.
@@ -77,8 +77,9 @@ fn shifts(size: [u32; 3], tuning: &Tuning) -> Vec<u32> {
 impl Layout {
     /// `None` where the formula is beyond the device's budget.
     pub(super) fn new(tapes: &Tapes, constants: u64, job: &Job, tuning: &Tuning) -> Option<Self> {
-        let budget = Budget::of(&tapes.gpu);
-        let budget = Budget { work: tuning.work.unwrap_or(budget.work), ..budget };
+        let mut budget = Budget::of(&tapes.gpu);
+        (budget.work, budget.bytes) =
+            (tuning.work.unwrap_or(budget.work), tuning.bytes.unwrap_or(budget.bytes));
         let [columns, rows, layers] = job.lattice.size;
         let (extra_rows, len) = (rows - job.height, u64::from(tapes.len));
         // A curve's lattice takes eight bytes a point.
@@ -102,7 +103,7 @@ impl Layout {
         for (number, &shift) in shifts.iter().enumerate() {
             let shader = if number < large_levels { Prune::LARGE } else { Prune::SMALL };
             let (tiles, share) = (tile_count(size, shift), len.next_multiple_of(32));
-            let groups = tiles.min(PRUNING_GROUPS);
+            let groups = tiles.min(BUSY_GROUPS);
             // Fewer workgroups run if the level above left tapes that need `scratch`.
             let mut sure_groups = groups;
             if tapes.len > shader.near_cells() {
@@ -155,7 +156,9 @@ fn sampling_cost(walk: Cost, job: &Job, leaf_shift: u32, budget: &Budget) -> (Co
             // A walk for every four layers; one more stands for the loops around them.
             let side = 1 << leaf_shift;
             let each_tile = u64::from(side / 4) + 1;
-            let walks = (budget.turns / walk.turns).min(budget.work / (walk.work * u64::from(THREADS)));
+            // Thin slabs of many blocks fill the GPU better than whole rays of a few.
+            let blocks = block_count(job.lattice.size, Sample::Surface).min(BUSY_GROUPS);
+            let walks = budget.items(walk, THREADS, blocks).unwrap_or(0) / blocks;
             let all = u64::from(job.lattice.size[2].div_ceil(side));
             let tiles = (walks.saturating_sub(finish) / each_tile).clamp(1, all);
             (walk.times(tiles * each_tile + finish), tiles as u32 * side)

@@ -52,6 +52,8 @@ pub(super) struct Tapes {
     depth: u32,
     registers: u32,
     walk: Cost,
+    /// The turns of the longest instruction.
+    most_turns: u64,
 }
 
 impl Tapes {
@@ -65,6 +67,7 @@ impl Tapes {
             depth,
             registers,
             walk: Cost::of_walk(plain),
+            most_turns: plain.iter().map(|instruction| Cost::of(instruction).turns).fold(0, u64::max),
         }
     }
 
@@ -73,10 +76,13 @@ impl Tapes {
         let len = u64::from(self.len);
         let strides = len.div_ceil(shader.threads.into());
         let waves = u64::from(self.depth) + strides;
-        // Each wave evaluates at most its instructions; the other loops stride over the tape, but for the one
-        // that gives out registers, during which the rest of the threads hold their places idle.
-        let evaluating = self.walk.turns.min(waves * Cost::MOST_TURNS).max(waves * Cost::LEAST_TURNS);
-        Cost { work: 8 * waves + len / 4, turns: evaluating + waves + 4 * strides + len + 32 }
+        // A wave is a few barriers and trips to memory. Registers are given out by one thread while the rest
+        // hold their places idle, and the remaining loops stride over the tape.
+        Cost {
+            work: 8 * waves + len / 4,
+            latency: 20 * waves + 4 * len,
+            turns: (self.most_turns + 1) * waves + len + 4 * strides + 32,
+        }
     }
 
     /// The work of `job` and the buffer that it fills, or `None` where the formula is beyond the device's budget.
