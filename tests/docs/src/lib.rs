@@ -13,5 +13,9 @@ struct Models;
 struct Runtime;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/shapes.md")]
+struct Shapes;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/tensors.md")]
 struct Tensors;

@@ -128,7 +128,8 @@ fn every_op_holds_its_values(gpu: Option<&Gpu>) -> Result<()> {
                 let held = if value.is_nan() { range.maybe_undefined() } else { held };
                 assert!(held, "{text} is {value} at {point:?}, but {range:?} over {sides:?}");
             }
-            let moderate = points[..2].as_flattened().iter().all(|x| x.abs() < 50.0);
+            // At zero, a small power rises too steeply for halving to tell it from a jump.
+            let moderate = points[..2].as_flattened().iter().all(|x| (1e-9..50.0).contains(&x.abs()));
             if moderate && !range.maybe_undefined() && !range.maybe_discontinuous() {
                 let jump = jump(value, points[0], points[1]);
                 assert!(

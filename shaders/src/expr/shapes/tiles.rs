@@ -1,96 +1,10 @@
-//! The shaders of intervals and implicit shapes, and the numbers that they share with the host.
+//! Pruning a picture's tiles, and sampling them.
 
 use askama::Template;
 use serde::Serialize;
 
+use super::*;
 use crate::{Binding, Interface, Shader, params, render, shader::sealed::Sealed};
-
-/// The opcode that reads the input whose number is its first operand, less [`CONSTANT`].
-pub const INPUT: u32 = super::OPCODES;
-/// Set beside an opcode where nothing but the sign of the instruction's result reaches the formula's.
-pub const SIGN_ONLY: u32 = 1 << 7;
-/// Set in an operand that is a place in the table of constants.
-pub const CONSTANT: u32 = 1 << 31;
-/// Set in the length of a tape that needs more than [`REGISTERS`].
-pub const WIDE: u32 = 1 << 31;
-/// No place, register or table.
-pub const NONE: u32 = u32::MAX;
-/// An interval's flag for "may be NaN, or at a pole".
-pub const UNDEFINED: u32 = 1;
-/// An interval's flag for "may jump, or have a pole".
-pub const DISCONTINUOUS: u32 = 2;
-/// The threads in a workgroup whose threads each walk a tape.
-pub const THREADS: u32 = 64;
-/// The registers of each in workgroup memory, which fill the 16 KiB that WebGPU promises.
-pub const REGISTERS: u32 = 16;
-/// The words that must be zero before the first level of [`Prune`].
-pub const COUNTERS: u32 = 16;
-/// How finely the edge of a pixel is divided to tell a crossing from a pole.
-pub const FINEST_PARTS: u32 = 1 << 14;
-/// The most parts of one edge that are looked at.
-pub const EDGE_STEPS: u32 = 32;
-/// How finely the step of a ray is divided to place a surface: a power of four.
-pub const STEP_PARTS: u32 = 64;
-
-const _: () = assert!(INPUT < SIGN_ONLY);
-
-fn interface(params: Interface, bindings: impl IntoIterator<Item = Binding>) -> Interface {
-    Interface { bindings: bindings.into_iter().collect(), ..params }
-}
-
-fn formula() -> [Binding; 2] {
-    [Binding::read("program", "vec4<u32>"), Binding::read("constants", "vec4<f32>")]
-}
-
-/// The interval of one output over many boxes. It binds `program`, `constants`, `boxes`, `scratch` and `out`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
-#[template(path = "expr/shapes/boxes.wgsl")]
-pub struct Boxes;
-
-params! {
-    /// The parameters of [`Boxes`].
-    BoxesParams {
-        /// The boxes.
-        count: u32,
-        /// The instructions.
-        len: u32,
-        /// The registers past [`REGISTERS`].
-        spills: u32,
-        /// The sides of a box.
-        variables: u32,
-        /// The intervals for a box.
-        outputs: u32,
-        /// The place of the first box in `boxes`.
-        first_side: u32,
-        /// The place of its interval in `out`, wrapped if it lies before.
-        first_out: u32,
-        /// The intervals in `out`.
-        out_len: u32,
-    }
-}
-
-impl Sealed for Boxes {}
-
-impl Shader for Boxes {
-    const FAMILY: &'static str = "formula_intervals";
-
-    fn label(&self) -> String {
-        "formula intervals".into()
-    }
-
-    fn interface(&self) -> Interface {
-        let own = [
-            Binding::read("boxes", "vec2<f32>"),
-            Binding::write("scratch", "vec4<f32>"),
-            Binding::write("out", "u32"),
-        ];
-        interface(BoxesParams::interface(), formula().into_iter().chain(own))
-    }
-
-    fn body(&self) -> String {
-        render(self)
-    }
-}
 
 params! {
     /// The parameters that come first in [`Prune`] and [`Sample`].
@@ -265,58 +179,6 @@ impl Shader for Sample {
             Binding::write("out", if *self == Self::Surface { "vec4<f32>" } else { "f32" }),
         ];
         interface(after_lattice(SampleParams::interface()), formula().into_iter().chain(own))
-    }
-
-    fn body(&self) -> String {
-        render(self)
-    }
-}
-
-/// Turns [`Sample::Crossings`] into distances. It binds `tiles`, `crossings` and `out`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
-#[template(path = "expr/shapes/distance.wgsl")]
-pub struct Distance;
-
-params! {
-    /// The parameters of [`Distance`].
-    DistanceParams {
-        /// The pixels, in whole rows.
-        count: u32,
-        /// The pixels in a row.
-        width: u32,
-        /// The first row's place in the picture.
-        top: u32,
-        /// The pixels on each side that the lattice also covers.
-        margin: u32,
-        /// The greatest distance.
-        reach: f32,
-        /// As in [`SampleParams`].
-        table: u32,
-        /// As in [`SampleParams`].
-        shift: u32,
-        /// As in [`SampleParams`].
-        out_start: u32,
-        /// As in [`SampleParams`].
-        out_len: u32,
-    }
-}
-
-impl Sealed for Distance {}
-
-impl Shader for Distance {
-    const FAMILY: &'static str = "shape_distance";
-
-    fn label(&self) -> String {
-        "shape distance".into()
-    }
-
-    fn interface(&self) -> Interface {
-        let bindings = [
-            Binding::read("tiles", "vec2<u32>"),
-            Binding::read("crossings", "vec2<f32>"),
-            Binding::write("out", "f32"),
-        ];
-        interface(DistanceParams::interface(), bindings)
     }
 
     fn body(&self) -> String {
