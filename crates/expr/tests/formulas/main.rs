@@ -3,9 +3,11 @@
 mod backends;
 mod curves;
 mod intervals;
+mod language;
 mod ops;
 mod points;
 mod programs;
 mod shaders;
 mod shapes;
 mod surfaces;
+mod symbolic;
