@@ -9,7 +9,9 @@
 mod device;
 mod devices;
 mod embed;
+mod eval;
 mod output;
+mod table;
 mod tour;
 
 use std::io::{self, Write};
@@ -24,6 +26,7 @@ Examples:
   warpweft tour
   warpweft devices
   warpweft --device cpu tour --out results
+  warpweft eval \"hypot(x, y)\" --input points.csv --grad x,y
   warpweft embed --model sentence-transformers/all-MiniLM-L6-v2 \"some text\" \"another\"
 
 Environment:
@@ -58,6 +61,8 @@ enum Command {
     Devices(devices::Arguments),
     /// Turn texts into vectors with a sentence-transformers model
     Embed(embed::Arguments),
+    /// Evaluate a formula and its derivatives over the rows of a table
+    Eval(Box<eval::Arguments>),
 }
 
 fn run(Arguments { device, command }: Arguments) -> anyhow::Result<()> {
@@ -66,6 +71,7 @@ fn run(Arguments { device, command }: Arguments) -> anyhow::Result<()> {
         Command::Tour(arguments) => tour::run(&arguments, device, out),
         Command::Devices(arguments) => devices::run(&arguments, out),
         Command::Embed(arguments) => embed::run(&arguments, device, out),
+        Command::Eval(arguments) => eval::run(&arguments, device, out),
     }?;
     Ok(out.flush()?)
 }

@@ -1,11 +1,11 @@
-//! What can go wrong with an array file.
+//! What can go wrong with a file.
 
 use std::path::PathBuf;
 
-/// The result of reading or writing an array.
+/// The result of reading or writing an array or a table.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why an array could not be made, read or written. The message is complete: it includes every cause.
+/// Why an array or a table could not be made, read or written. The message is complete: it includes every cause.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -47,10 +47,14 @@ pub enum Error {
     /// The file has no tensor of this name.
     #[error("no tensor named {0:?}")]
     NoSuchTensor(String),
+    /// A table's row, cell or column cannot be read as asked, or could be read in two ways.
+    #[cfg(feature = "csv")]
+    #[error("{0}")]
+    Table(crate::table::Remark),
 }
 
 impl Error {
-    #[cfg(any(feature = "safetensors", all(feature = "npy", not(target_family = "wasm"))))]
+    #[cfg(any(feature = "csv", feature = "safetensors", all(feature = "npy", not(target_family = "wasm"))))]
     pub(crate) fn in_file(self, path: &std::path::Path) -> Self {
         Self::File { path: path.to_owned(), cause: Box::new(self) }
     }

@@ -1,6 +1,7 @@
-//! Reads and writes array files: NumPy's `.npy` and safetensors, each behind a feature of that name.
+//! Reads and writes array files: NumPy's `.npy` and safetensors, each behind a feature of that name. The
+//! `table` module streams the columns of tables, with the features `csv`, `gzip`, `parquet` and `arrow`.
 //!
-//! Every format yields an [`Array`]: little-endian bytes in C order, ready to upload. The crate has no GPU
+//! Every array format yields an [`Array`]: little-endian bytes in C order, ready to upload. The crate has no GPU
 //! code. Readers and writers work on any stream, in a browser too; functions that take a path are native only.
 //!
 //! ```
@@ -37,7 +38,11 @@ pub mod npy;
 pub mod safetensors;
 #[cfg(any(feature = "npy", feature = "safetensors"))]
 mod stream;
+#[cfg(feature = "csv")]
+pub mod table;
 
 pub use array::Array;
 pub use element::ElementType;
 pub use error::{Error, Result};
+#[cfg(all(any(feature = "npy", feature = "safetensors"), not(target_family = "wasm")))]
+pub use file::replace_file;

@@ -19,3 +19,11 @@ struct Shapes;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/tensors.md")]
 struct Tensors;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/formulas.md")]
+struct Formulas;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/tables.md")]
+struct Tables;

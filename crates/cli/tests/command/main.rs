@@ -2,6 +2,7 @@
 
 mod devices;
 mod embed;
+mod eval;
 mod tour;
 mod usage;
 

@@ -6,7 +6,7 @@ const EMBED: [&str; 4] = ["embed", "--model", TINY_BERT, "text"];
 
 #[test]
 fn help_has_examples() {
-    for arguments in [&["--help"][..], &["embed", "--help"], &["tour", "--help"]] {
+    for arguments in [&["--help"][..], &["embed", "--help"], &["eval", "--help"], &["tour", "--help"]] {
         assert!(succeeds(&mut warpweft(arguments)).0.contains("Examples:\n  warpweft "));
     }
     assert_eq!(

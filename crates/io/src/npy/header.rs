@@ -21,11 +21,11 @@ const TYPE_CODES: [(ElementType, &str); 12] = [
     (ElementType::F64, "f8"),
 ];
 
-pub(super) struct Header {
-    pub(super) element: ElementType,
-    pub(super) big_endian: bool,
-    pub(super) fortran_order: bool,
-    pub(super) shape: Vec<usize>,
+pub(crate) struct Header {
+    pub(crate) element: ElementType,
+    pub(crate) big_endian: bool,
+    pub(crate) fortran_order: bool,
+    pub(crate) shape: Vec<usize>,
 }
 
 /// The header of a little-endian array in C order, without padding.

@@ -13,7 +13,7 @@ use std::{fs::File, io::BufReader, path::Path};
 use self::header::Header;
 use crate::array::byte_len;
 use crate::stream::{read_header_len, read_part};
-use crate::{Array, Error, Result};
+use crate::{Array, ElementType, Error, Result};
 
 /// The longest header that is read. NumPy's own limit is 10,000 bytes.
 pub const MAX_HEADER_BYTES: usize = 65_535;
@@ -38,16 +38,28 @@ pub fn read(reader: impl Read) -> Result<Array> {
 ///
 /// If the writer fails, or the array is `bf16`, for which NumPy has no type.
 pub fn write(mut writer: impl Write, array: &Array) -> Result<()> {
-    let mut text = header::format(array.element(), array.shape())?;
+    write_header(&mut writer, array.element(), array.shape())?;
+    writer.write_all(array.bytes())?;
+    Ok(writer.flush()?)
+}
+
+/// Writes what comes before the elements, for a caller that streams them, little-endian and in C order.
+///
+/// With up to two axes this is 128 bytes whatever their lengths, so it can be written again once they are known.
+///
+/// # Errors
+///
+/// As [`write()`], or if the shape is too large.
+pub fn write_header(mut writer: impl Write, element: ElementType, shape: &[usize]) -> Result<()> {
+    byte_len(element, shape)?;
+    let mut text = header::format(element, shape)?;
     let start = MAGIC.len() + 4;
     let len = (start + text.len() + 1).next_multiple_of(ALIGNMENT) - start;
     text.push_str(&" ".repeat(len - text.len() - 1));
     text.push('\n');
 
     // `Array::MAX_RANK` keeps every header far below version 1's 64 KiB.
-    writer.write_all(&[MAGIC, &[1, 0], &(len as u16).to_le_bytes(), text.as_bytes()].concat())?;
-    writer.write_all(array.bytes())?;
-    Ok(writer.flush()?)
+    Ok(writer.write_all(&[MAGIC, &[1, 0], &(len as u16).to_le_bytes(), text.as_bytes()].concat())?)
 }
 
 /// Reads the array in the file at `path`.
@@ -78,6 +90,12 @@ pub fn save(path: impl AsRef<Path>, array: &Array) -> Result<()> {
 }
 
 fn read_sized(mut reader: impl Read, file_len: Option<u64>) -> Result<Array> {
+    let (header, header_len) = read_header(&mut reader)?;
+    read_data(reader, header, file_len.map(|len| len.saturating_sub(header_len)))
+}
+
+/// Reads all that comes before the elements, and says how many bytes that was.
+pub(crate) fn read_header(mut reader: impl Read) -> Result<(Header, u64)> {
     let start = read_part(&mut reader, "magic string", MAGIC.len() + 2, None)?;
     let width = match start.strip_prefix(MAGIC) {
         Some([1, 0]) => 2,
@@ -99,10 +117,11 @@ fn read_sized(mut reader: impl Read, file_len: Option<u64>) -> Result<Array> {
         )));
     }
     let text = read_part(&mut reader, "header", header_len as usize, None)?;
-    let Header { element, big_endian, fortran_order, shape } =
-        header::parse(&String::from_utf8_lossy(&text))?;
+    Ok((header::parse(&String::from_utf8_lossy(&text))?, (start.len() + width + text.len()) as u64))
+}
 
-    let available = file_len.map(|len| len.saturating_sub((start.len() + width + text.len()) as u64));
+pub(crate) fn read_data(reader: impl Read, header: Header, available: Option<u64>) -> Result<Array> {
+    let Header { element, big_endian, fortran_order, shape } = header;
     let mut bytes = read_part(reader, "data", byte_len(element, &shape)?, available)?;
     if big_endian {
         bytes.chunks_exact_mut(element.size()).for_each(<[u8]>::reverse);

@@ -1,7 +1,11 @@
-//! Both formats against files that their reference implementations wrote (see `fixtures/generate.py`).
+//! Each format against files that its reference implementation wrote (see the scripts in `fixtures`).
 
 mod fixtures;
 mod npy_files;
 mod properties;
 mod safetensors_files;
 mod saving;
+#[cfg(feature = "csv")]
+mod text_tables;
+#[cfg(all(feature = "arrow", feature = "parquet"))]
+mod typed_tables;

@@ -1,0 +1,69 @@
+//! Dates and times, as seconds since 1970 began in UTC.
+
+use chrono::format::{Parsed, StrftimeItems, parse_and_remainder};
+use chrono::{NaiveDate, NaiveTime, Timelike};
+
+use super::DateOrder;
+
+const UNAMBIGUOUS: &[&str] =
+    &["%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y"];
+const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d-%m-%Y"];
+const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m-%d-%Y"];
+const TIMES: &[&str] = &["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
+
+/// Whole seconds, and nanoseconds after them.
+pub(super) type Instant = (i64, u32);
+
+/// A date with perhaps a time and an offset, a year and month, or a time of day alone.
+pub(super) fn parse(cell: &str, order: DateOrder) -> Option<Instant> {
+    if cell.len() > 64 {
+        return None;
+    }
+    let ordered = if order == DateOrder::DayFirst { DAY_FIRST } else { MONTH_FIRST };
+    let dated =
+        iso_date(cell).or_else(|| UNAMBIGUOUS.iter().chain(ordered).find_map(|format| date(cell, format)));
+    let Some((date, rest)) = dated else {
+        return time(cell);
+    };
+    let midnight = date.and_time(NaiveTime::MIN).and_utc().timestamp();
+    if rest.is_empty() {
+        return Some((midnight, 0));
+    }
+    let (seconds, nanoseconds) = time(rest.strip_prefix(['T', ' ', ','])?.trim_start())?;
+    Some((midnight + seconds, nanoseconds))
+}
+
+/// The common form, read without interpreting a format.
+fn iso_date(cell: &str) -> Option<(NaiveDate, &str)> {
+    let field = |from: usize, to: usize| {
+        cell.get(from..to).filter(|digits| digits.bytes().all(|b| b.is_ascii_digit()))?.parse::<u32>().ok()
+    };
+    let (day, rest) = match cell.as_bytes() {
+        [_, _, _, _, b'-', _, _] => (1, ""),
+        [_, _, _, _, b'-', _, _, b'-', ..] => (field(8, 10)?, &cell[10..]),
+        _ => return None,
+    };
+    Some((NaiveDate::from_ymd_opt(field(0, 4)? as i32, field(5, 7)?, day)?, rest))
+}
+
+fn date<'a>(cell: &'a str, format: &str) -> Option<(NaiveDate, &'a str)> {
+    let mut parsed = Parsed::new();
+    let rest = parse_and_remainder(&mut parsed, cell, StrftimeItems::new(format)).ok()?;
+    // A year of two digits could be in any century, or be the day.
+    parsed.year().filter(|year| *year >= 1000)?;
+    Some((parsed.to_naive_date().ok()?, rest))
+}
+
+fn time(text: &str) -> Option<Instant> {
+    let formats = if text.ends_with(['M', 'm']) { TIMES } else { &TIMES[2..] };
+    let (time, zone) = formats.iter().find_map(|format| NaiveTime::parse_and_remainder(text, format).ok())?;
+    let offset = match zone.trim_start() {
+        "" | "Z" | "UTC" | "GMT" => 0,
+        zone => {
+            let mut parsed = Parsed::new();
+            chrono::format::parse(&mut parsed, zone, StrftimeItems::new("%#z")).ok()?;
+            parsed.offset()?
+        }
+    };
+    Some((i64::from(time.num_seconds_from_midnight()) - i64::from(offset), time.nanosecond()))
+}
