@@ -130,3 +130,59 @@ pub(crate) fn gradient(device: &Device, tier: Option<Tier>) -> Result<Case, Fail
     let run = move || Ok((evaluator.run(&inputs)?.into_buffer(), 1.0));
     Ok(case(device, run, move |rows, _| sampled_error(rows, &expected)))
 }
+
+/// Times other shapes of the interpreter and of the compiled shader.
+///
+/// # Errors
+/// Where the device fails.
+pub fn sweep_formulas(device: &Device) -> Result<(), Failure> {
+    use std::time::Instant;
+    let gpu = device.as_gpu().ok_or("this needs a GPU")?;
+    let shapes = [
+        [0, 64, 1, 16],
+        [0, 128, 1, 16],
+        [0, 32, 2, 16],
+        [0, 64, 2, 16],
+        [0, 32, 4, 16],
+        [0, 128, 1, 8],
+        [0, 64, 2, 8],
+        [1, 128, 1, 16],
+        [1, 128, 2, 16],
+        [1, 128, 4, 16],
+        [1, 128, 2, 32],
+        [2, 128, 1, 16],
+        [2, 128, 2, 16],
+    ];
+    let interpreters = shapes
+        .map(|[file, threads, quads, registers]| ([file, threads, quads, registers, 1], Tier::Interpreted));
+    let compiled = [1, 2, 4].map(|lanes| ([0, 64, 1, 16, lanes], Tier::Compiled));
+    let start = Instant::now();
+    for (shape, _) in interpreters {
+        *warpweft_expr::SWEEP.lock() = Some(shape);
+        Evaluator::warm_up(gpu).ok();
+    }
+    let column = || Tensor::rand([POINTS], device)?.mul(2.0)?.sub(1.0)?.eval()?.buffer();
+    let (inputs, field) =
+        (Inputs::new().column("x", &column()?).column("y", &column()?), Formula::parse(&text(1.0))?);
+    let work = [
+        (field.with_gradient(["x", "y"])?, inputs.clone()),
+        (field, pixels()),
+        (Formula::parse("x * y + 1")?, inputs),
+    ];
+    for (shape, tier) in interpreters.into_iter().chain(compiled) {
+        *warpweft_expr::SWEEP.lock() = Some(shape);
+        let time = |(formula, inputs): &(Formula, Inputs)| -> Result<u128, Failure> {
+            let (evaluator, mut best) = (prepare(formula, device, Some(tier))?, u128::MAX);
+            for _ in 0..4 {
+                let start = Instant::now();
+                (0..10).try_for_each(|_| evaluator.run(inputs).map(drop))?;
+                device.synchronize()?;
+                best = best.min(start.elapsed().as_micros() / 10);
+            }
+            Ok(best)
+        };
+        let times = work.iter().map(time).collect::<Result<Vec<_>, _>>();
+        eprintln!("{tier} {shape:?}: gradient, field, short: {times:?} us; at {:.1?}", start.elapsed());
+    }
+    Ok(())
+}

@@ -10,6 +10,7 @@ mod model;
 mod shapes;
 
 pub use case::{Case, Failure};
+pub use formulas::sweep_formulas;
 pub use model::{minilm_inputs, random_minilm};
 pub use shapes::{missing_input, sweep_tiles};
 use warpweft_expr::Tier;

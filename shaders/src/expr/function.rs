@@ -1,13 +1,13 @@
 //! Bytecode as a WGSL function, with the part of the op library that it needs.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    sync::LazyLock,
-};
+use std::{collections::HashMap, sync::LazyLock};
 
 use askama::Template;
 
-use super::{Action, Binary, Instruction, Operand, Unary};
+use super::{
+    Action, Binary, Instruction, Unary,
+    steps::{Step, Term, may_be_rough, trace},
+};
 use crate::render;
 
 /// A function with a `let` for each op.
@@ -17,13 +17,13 @@ pub(super) struct Function<'a> {
     name: &'a str,
     arguments: Vec<String>,
     returns: String,
-    /// The expression of `t0`, `t1` and so on.
-    values: Vec<String>,
+    /// What follows each `let`.
+    lines: Vec<String>,
     outputs: Vec<String>,
 }
 
 impl<'a> Function<'a> {
-    /// Runs validated `instructions` on names in place of numbers.
+    /// The function that validated `instructions` compute.
     ///
     /// A compiler may take `x * 0` or `x - x` for 0, which loses a NaN. `zero` is a word that it cannot see to be
     /// 0, behind which such operands are hidden.
@@ -38,50 +38,38 @@ impl<'a> Function<'a> {
             Some(zero) => format!("from_bits({bits} | {zero})"),
             None => format!("from_bits({bits})"),
         };
-        let (mut values, mut outputs) = (Vec::new(), BTreeMap::new());
-        let mut define = |expression: String| {
-            values.push(expression);
-            format!("t{}", values.len() - 1)
+        let text = |term: Term| match term {
+            Term::Variable(index) => arguments[index as usize].clone(),
+            Term::Constant(bits) if f32::from_bits(bits).is_normal() => literal(f32::from_bits(bits)),
+            Term::Constant(bits) => hidden(format!("{bits:#x}u")),
+            Term::Step(index) => format!("t{index}"),
         };
-        let mut places: HashMap<Operand, String> = HashMap::new();
-        let mut angles: HashMap<String, String> = HashMap::new();
-        let (mut a, mut held) = (String::new(), String::new());
-        for instruction in instructions {
-            if let Some(register) = instruction.from {
-                a.clone_from(&places[&Operand::Register(register)]);
-            }
-            let mut b = match instruction.operand {
-                Operand::Accumulator => a.clone(),
-                Operand::Constant(bits) if f32::from_bits(bits).is_normal() => literal(f32::from_bits(bits)),
-                Operand::Constant(bits) => hidden(format!("{bits:#x}u")),
-                Operand::Variable(index) => arguments[index as usize].clone(),
-                place => places[&place].clone(),
-            };
-            if instruction.swapped {
-                std::mem::swap(&mut a, &mut b);
-            }
-            match instruction.action {
+        let (steps, outputs) = trace(instructions);
+        let (mut lines, mut angles) = (Vec::new(), HashMap::new());
+        for (index, (Step { action, terms }, rough)) in steps.iter().zip(may_be_rough(&steps)).enumerate() {
+            let (a, all) =
+                (text(terms[0]), terms.iter().map(|&term| text(term)).collect::<Vec<_>>().join(", "));
+            let value = match *action {
                 Action::Unary(op @ (Unary::Sin | Unary::Cos)) => {
-                    let both =
-                        angles.entry(a).or_insert_with_key(|a| define(format!("sine_and_cosine({a})")));
-                    a = format!("{both}.{}", if op == Unary::Sin { 'x' } else { 'y' });
+                    let first = angles.entry(terms[0]).or_insert_with(|| {
+                        lines.push(format!("both{index} = sine_and_cosine({a})"));
+                        index
+                    });
+                    format!("both{first}.{}", if op == Unary::Sin { 'x' } else { 'y' })
                 }
-                Action::Unary(op) => a = define(format!("op_{}({a})", op.name())),
-                Action::Binary(op @ (Binary::Sub | Binary::Div)) if a == b => {
-                    a = define(format!("op_{}({a}, {})", op.name(), hidden(format!("bitcast<u32>({b})"))));
+                Action::Binary(op @ (Binary::Sub | Binary::Div)) if terms[0] == terms[1] => {
+                    format!("op_{}({a}, {})", op.name(), hidden(format!("bitcast<u32>({a})")))
                 }
-                Action::Binary(op) => a = define(format!("op_{}({a}, {b})", op.name())),
-                Action::Select => a = define(format!("op_select({a}, {b}, {held})")),
-                Action::Load => a = b,
-                Action::Hold => held = b,
-                Action::Spill(slot) => drop(places.insert(Operand::Slot(slot), a.clone())),
-                Action::Output(output) => drop(outputs.insert(output, a.clone())),
-            }
-            if let Some(register) = instruction.to {
-                places.insert(Operand::Register(register), a.clone());
-            }
+                Action::Unary(Unary::Sqrt) if rough => format!("rough_sqrt({a})"),
+                Action::Binary(Binary::Div) if rough => format!("rough_div({all})"),
+                Action::Unary(op) => format!("op_{}({a})", op.name()),
+                Action::Binary(op) => format!("op_{}({all})", op.name()),
+                _ => format!("op_select({all})"),
+            };
+            lines.push(format!("t{index} = {value}"));
         }
-        Self { name, arguments, returns, values, outputs: outputs.into_values().collect() }
+        let outputs = outputs.into_iter().map(text).collect();
+        Self { name, arguments, returns, lines, outputs }
     }
 }
 

@@ -5,6 +5,7 @@ mod function;
 mod op;
 mod points;
 pub mod shapes;
+mod steps;
 
 pub use bytecode::{Action, Instruction, Operand};
 pub use function::standalone;

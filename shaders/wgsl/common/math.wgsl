@@ -131,7 +131,7 @@ fn multiply_high(a: u32, b: u32) -> u32 {
 }
 
 struct Angle {
-    // In [-pi/4, pi/4].
+    // In [-pi/4, pi/4], or NaN for an angle that is not finite.
     rest: f32,
     quarter_turns: u32,
 }
@@ -150,7 +150,7 @@ fn reduce_large_angle(x: f32) -> Angle {
     let low = mantissa * window.y + carried;
     let high = mantissa * window.x + multiply_high(mantissa, window.y) + u32(low < carried);
     let fraction = f32(bitcast<i32>((high << 2u) | (low >> 30u))) + f32(low << 2u) * 0x1p-32f;
-    return Angle(fraction * (1.57079632679 * 0x1p-32), (high + 0x20000000u) >> 30u);
+    return Angle(nan_if(!is_finite(x), fraction * (1.57079632679 * 0x1p-32)), (high + 0x20000000u) >> 30u);
 }
 
 // Reduces |x|. Up to 255 quarter turns come out in three parts, the first two so short that their multiples are
@@ -173,9 +173,9 @@ fn sin_cos(angle: Angle) -> vec2<f32> {
     return select(turned, -turned, (angle.quarter_turns & 2u) != 0u);
 }
 
-fn odd_of(x: f32, value: f32) -> f32 { return nan_if(!is_finite(x), from_bits(bitcast<u32>(value) ^ sign_bit(x))); }
+fn odd_of(x: f32, value: f32) -> f32 { return from_bits(bitcast<u32>(value) ^ sign_bit(x)); }
 fn sin_f32(x: f32) -> f32 { return odd_of(x, sin_cos(reduce_angle(x)).x); }
-fn cos_f32(x: f32) -> f32 { return nan_if(!is_finite(x), sin_cos(reduce_angle(x)).y); }
+fn cos_f32(x: f32) -> f32 { return sin_cos(reduce_angle(x)).y; }
 
 fn tan_f32(x: f32) -> f32 {
     let both = sin_cos(reduce_angle(x));

@@ -1,6 +1,6 @@
 fn {{name}}({% for argument in arguments %}{{argument}}: f32{% if !loop.last %}, {% endif %}{% endfor %}) -> {{returns}} {
-{%- for value in values %}
-    let t{{loop.index0}} = {{value}};
+{%- for line in lines %}
+    let {{line}};
 {%- endfor %}
     return {{returns}}({{outputs|join(", ")}});
 }

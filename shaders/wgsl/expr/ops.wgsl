@@ -58,6 +58,10 @@ fn op_hypot(a: f32, b: f32) -> f32 {
     return select(nan_if(high > INFINITY_BITS, size), from_bits(INFINITY_BITS), is_infinite(a) | is_infinite(b));
 }
 
+// The hardware's own, for where a unit in the last place cannot matter.
+fn rough_div(a: f32, b: f32) -> f32 { return a / b; }
+fn rough_sqrt(x: f32) -> f32 { return nan_if(x < 0.0, sqrt(x)); }
+
 fn op_neg(x: f32) -> f32 { return from_bits(bitcast<u32>(x) ^ SIGN_BIT); }
 fn op_abs(x: f32) -> f32 { return from_bits(magnitude(x)); }
 fn op_square(x: f32) -> f32 { return x * x; }
@@ -113,7 +117,7 @@ fn op_log10(x: f32) -> f32 {
 // Both at the cost of one, for a formula that has both, as every derivative of either does.
 fn sine_and_cosine(x: f32) -> vec2<f32> {
     let both = sin_cos(reduce_angle(x));
-    return vec2(odd_of(x, both.x), nan_if(!is_finite(x), both.y));
+    return vec2(odd_of(x, both.x), both.y);
 }
 
 fn op_sin(x: f32) -> f32 { return sin_f32(x); }

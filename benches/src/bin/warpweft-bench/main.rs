@@ -30,10 +30,9 @@ fn main() -> ExitCode {
 fn run() -> Result<(), Failure> {
     let (flags, filters): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
-    if flags
-        .iter()
-        .any(|flag| !["--cpu", "--profile", "--configs", "--tiles", "--soak"].contains(&flag.as_str()))
-    {
+    if flags.iter().any(|flag| {
+        !["--cpu", "--profile", "--configs", "--tiles", "--soak", "--formulas"].contains(&flag.as_str())
+    }) {
         return Err(USAGE.into());
     }
     let has = |flag: &str| flags.iter().any(|given| given == flag);
@@ -45,6 +44,9 @@ fn run() -> Result<(), Failure> {
     }
     if has("--tiles") {
         return sweep_tiles(&device);
+    }
+    if has("--formulas") {
+        return warpweft_benches::sweep_formulas(&device);
     }
     if has("--soak") {
         return soak::run(&device, gpu(&device)?);

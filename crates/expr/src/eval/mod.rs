@@ -14,6 +14,7 @@ use warpweft_runtime::{
     internal::{check_writable, offload},
 };
 
+pub use self::gpu::SWEEP;
 pub(crate) use self::gpu::variants;
 use self::inputs::Bound;
 pub use self::{axis::Axis, cpu::Real, inputs::Inputs, outputs::Outputs};

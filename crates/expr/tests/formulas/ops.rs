@@ -179,3 +179,24 @@ fn known_traps_are_avoided(way: Way) -> Result<()> {
     Ok(())
 }
 in_ways!([cpu, interpreted, compiled]: known_traps_are_avoided);
+
+/// A compiled shader leaves out the corrections that nobody could see.
+fn quotients_and_roots_are_corrected_where_it_shows(way: Way) -> Result<()> {
+    let is_rough =
+        |text| Ok::<_, warpweft_expr::Error>(Formula::parse(text)?.to_wgsl("f")?.contains("rough_"));
+    for text in
+        ["x / 3", "sqrt(x^2 + 0.25) / y", "floor(x / 0.1)", "acos(x / sqrt(x^2 + 0.1))", "floor(sin(x)) / y"]
+    {
+        assert!(!is_rough(text)?, "{text}");
+    }
+    let text = "y / sqrt(x + 0.1)";
+    assert!(is_rough(text)?);
+    let x = Buffer::from_vec(vec![3.9, -0.1, -1.0, f32::INFINITY, f32::NAN]);
+    let found =
+        way.prepare(&Formula::parse(text)?)?.run(&Inputs::new().column("x", &x).parameter("y", 3.0))?;
+    let found = found.into_buffer().to_vec()?;
+    assert!((found[0] - 1.5).abs() < 5e-7, "{found:?}");
+    assert_eq!(format!("{:?}", &found[1..]), "[inf, NaN, 0.0, NaN]");
+    Ok(())
+}
+in_ways!([compiled]: quotients_and_roots_are_corrected_where_it_shows);

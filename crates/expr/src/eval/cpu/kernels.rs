@@ -30,15 +30,16 @@ pub trait Kernels: Pod + Debug + Send + Sync {
 
 /// Sets each of `$out` to `$value`, in which the name of each slice stands for its element.
 macro_rules! each {
-    ($out:ident, $($name:ident),+ => $value:expr) => {
-        dispatch(#[inline(always)] || {
-            $(let $name = &$name[..$out.len()];)+
-            for at in 0..$out.len() {
+    ($out:ident, $($name:ident),+ => $value:expr) => {{
+        let out = &mut *$out;
+        dispatch(#[inline(always)] move || {
+            $(let $name = &$name[..out.len()];)+
+            for at in 0..out.len() {
                 $(let $name = $name[at];)+
-                $out[at] = $value;
+                out[at] = $value;
             }
         })
-    };
+    }};
 }
 
 /// Only what is inlined into `body` is compiled for wide instructions, and this bound lets it be.

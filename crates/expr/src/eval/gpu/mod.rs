@@ -13,6 +13,7 @@ use warpweft_runtime::{
 };
 use warpweft_shaders::expr::{Compiled, Interpreter};
 
+pub use self::shaders::SWEEP;
 pub(crate) use self::shaders::variants;
 pub(super) use self::shaders::{check_compilable, registers, warm_up};
 use self::{dispatches::Dispatches, table::Table};

@@ -15,10 +15,12 @@ use crate::{
 /// More columns than a shader binds are copied into its last binding.
 const MAX_COLUMNS: u32 = 12;
 
-/// `WARPWEFT_SWEEP=file,threads,quads,registers,lanes` overrides the shaders' shapes, to measure others.
+/// Overrides the shaders' shapes, to measure others: the kind of file, threads, quads, registers and lanes.
+#[doc(hidden)]
+pub static SWEEP: parking_lot::Mutex<Option<[u32; 5]>> = parking_lot::Mutex::new(None);
+
 fn sweep() -> Option<[u32; 5]> {
-    let text = std::env::var("WARPWEFT_SWEEP").ok()?;
-    text.split(',').map(|part| part.parse().ok()).collect::<Option<Vec<u32>>>()?.try_into().ok()
+    *SWEEP.lock()
 }
 
 pub(crate) fn registers() -> u8 {
