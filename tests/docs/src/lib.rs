@@ -27,3 +27,7 @@ struct Formulas;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/tables.md")]
 struct Tables;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/evaluating.md")]
+struct Evaluating;

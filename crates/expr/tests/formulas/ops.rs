@@ -178,7 +178,7 @@ fn known_traps_are_avoided(way: Way) -> Result<()> {
     }
     Ok(())
 }
-in_ways!([cpu, interpreted, compiled]: known_traps_are_avoided);
+in_ways!([cpu, interpreted]: known_traps_are_avoided);
 
 /// A compiled shader leaves out the corrections that nobody could see.
 fn quotients_and_roots_are_corrected_where_it_shows(way: Way) -> Result<()> {

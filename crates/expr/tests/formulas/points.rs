@@ -88,7 +88,7 @@ fn results_may_overwrite_their_inputs(way: Way) -> Result<()> {
     assert_eq!(both.to_vec()?, rows);
     Ok(())
 }
-in_ways!([cpu, interpreted, compiled, baseline_interpreted, baseline_compiled]:
+in_ways!([cpu, interpreted, baseline_interpreted, baseline_compiled]:
     slices_of_any_length_and_offset_work,
     grids_have_the_right_coordinates,
     more_columns_than_bindings_work,

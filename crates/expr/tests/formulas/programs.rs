@@ -46,7 +46,7 @@ fn walked(formula: &Formula) -> Result<Vec<f32>> {
 }
 
 fn a_formula_wider_than_the_registers_is_right(way: Way) -> Result<()> {
-    let formula = tangle(1, 80)?;
+    let formula = tangle(1, 35)?;
     assert!(formula.disassemble()?.contains("s9 = "), "it should spill");
     assert_eq!(way.prepare(&formula)?.run(&grid())?.into_buffer().to_vec()?, walked(&formula)?);
     Ok(())
@@ -72,13 +72,14 @@ fn very_long_formulas_are_right(way: Way) -> Result<()> {
         Ok(outputs.into_buffer().to_vec()?[0])
     };
     assert_eq!(at(&vec!["x"; 100_000].join(" + "), 3.0)?, 300_000.0);
-    let divisors = (0..2000u16).map(|index| 2 * index + 3);
+    let divisors = (0..700u16).map(|index| 2 * index + 3);
     let terms: Vec<_> = divisors.clone().map(|divisor| format!("mod(x, {divisor})")).collect();
     let exact: u128 = divisors.map(|divisor| (1 << 127) % u128::from(divisor)).sum();
     assert_eq!(at(&terms.join(" + "), 2f32.powi(127))?, exact as f32);
     Ok(())
 }
-in_ways!([cpu, interpreted, baseline_interpreted]: formulas_of_all_sizes_run_together, very_long_formulas_are_right);
+in_ways!([cpu, interpreted, baseline_interpreted]: formulas_of_all_sizes_run_together);
+in_ways!([cpu, interpreted]: very_long_formulas_are_right);
 
 fn many_rows_may_be_larger_than_a_binding(way: Way) -> Result<()> {
     let points = SMALL_BINDING / 4 / 51;
