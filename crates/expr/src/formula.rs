@@ -97,17 +97,7 @@ impl Formula {
             let (given, wanted) = (point.len(), self.variables());
             return Err(Error::Invalid(format!("{given} values were given for the variables {wanted:?}")));
         }
-        let mut values: Vec<f64> = Vec::with_capacity(self.nodes().len());
-        for node in self.nodes() {
-            let of = |id: Id| values[id.index()];
-            values.push(match *node {
-                Node::Const(value) => value,
-                Node::Var(index) => point[index as usize],
-                Node::Unary(op, a) => scalar::unary(op, of(a)),
-                Node::Binary(op, a, b) => scalar::binary(op, of(a), of(b)),
-                Node::Select(c, a, b) => scalar::select(of(c), of(a), of(b)),
-            });
-        }
+        let values = scalar::values(self.nodes(), |index| point[index]);
         Ok(self.roots().iter().map(|root| values[root.index()]).collect())
     }
 }

@@ -9,7 +9,23 @@
 //! IEEE result. Evaluators may miss the other functions by a few units in the last place, and may take subnormal
 //! values for zero.
 
-use crate::graph::{Binary, Unary};
+use crate::graph::{Binary, Id, Node, Unary};
+
+/// The value of each of `nodes`, given that of each variable.
+pub(crate) fn values(nodes: &[Node], variable: impl Fn(usize) -> f64) -> Vec<f64> {
+    let mut values: Vec<f64> = Vec::with_capacity(nodes.len());
+    for node in nodes {
+        let of = |id: Id| values[id.index()];
+        values.push(match *node {
+            Node::Const(value) => value,
+            Node::Var(index) => variable(index as usize),
+            Node::Unary(op, a) => unary(op, of(a)),
+            Node::Binary(op, a, b) => binary(op, of(a), of(b)),
+            Node::Select(c, a, b) => select(of(c), of(a), of(b)),
+        });
+    }
+    values
+}
 
 #[inline]
 pub(crate) fn unary(op: Unary, x: f64) -> f64 {

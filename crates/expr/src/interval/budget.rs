@@ -108,7 +108,7 @@ pub(crate) fn runs(len: u64, step: u64) -> impl Iterator<Item = std::ops::Range<
 pub(crate) fn too_long(gpu: &Gpu) -> crate::Error {
     let name = &gpu.info().name;
     warpweft_runtime::Error::Limit(format!(
-        "the formula is too long for one thread of {name}; only the CPU can take it"
+        "the formula is too long for this work on {name}; only the CPU can take it"
     ))
     .into()
 }

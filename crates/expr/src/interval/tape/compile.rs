@@ -78,17 +78,7 @@ impl Program {
     /// The table of constants, computed in f64 from the value of each parameter.
     pub(crate) fn constants(&self, parameter: impl Fn(usize) -> f64) -> Vec<Constant> {
         let (nodes, roots) = &self.fixed;
-        let mut values: Vec<f64> = Vec::with_capacity(nodes.len());
-        for node in nodes {
-            let of = |id: Id| values[id.index()];
-            values.push(match *node {
-                Node::Const(value) => value,
-                Node::Var(index) => parameter(index as usize),
-                Node::Unary(op, a) => scalar::unary(op, of(a)),
-                Node::Binary(op, a, b) => scalar::binary(op, of(a), of(b)),
-                Node::Select(c, a, b) => scalar::select(of(c), of(a), of(b)),
-            });
-        }
+        let values = scalar::values(nodes, parameter);
         let used = roots.iter().map(|root| values[root.index()]);
         std::iter::repeat_n(0.0, self.zeros).chain(used).map(Constant::new).collect()
     }

@@ -19,6 +19,8 @@ const LEAST_TILES: u64 = 128;
 /// Past these many, smaller tiles cost more to prune than they save.
 const MOST_FLAT_TILES: u64 = 8192;
 const MOST_SOLID_TILES: u64 = 1 << 20;
+/// Past these many, the list of dispatches would itself take hundreds of megabytes.
+const MOST_DISPATCHES: u64 = 1 << 18;
 
 /// One level of tiles.
 pub(super) struct Level {
@@ -131,7 +133,9 @@ impl Layout {
         let arena_len = tuning.arena.unwrap_or(tiles_len * len).clamp(1, (budget.bytes / 16).max(1));
         let crossings = u64::from(job.kind.overlap() * columns) * u64::from(size[1]);
         let largest = (16 * constants.max(2 * len)).max(8 * tiles_len.max(crossings));
-        (largest <= budget.binding).then_some(Self {
+        let slabs = u64::from(job.height.div_ceil(band)) * u64::from(layers.div_ceil(layers_per_dispatch));
+        let dispatches = passes.iter().map(|pass| slabs * blocks.div_ceil(pass.blocks_per_dispatch));
+        (largest <= budget.binding && dispatches.sum::<u64>() <= MOST_DISPATCHES).then_some(Self {
             band,
             extra_rows,
             levels,
