@@ -154,9 +154,9 @@ impl<'a> Dispatches<'a> {
         let rows = if job.staged { job.rows.end - job.rows.start } else { 0 };
         let widest = job.slots.max(rows).max(self.table.packed.len() as u64);
         let mut most = (self.budget / job.cost).min(self.room.saturating_sub(LEAD).max(1));
-        if widest > 0 {
+        if let Some(fitting) = self.room.checked_div(widest) {
             let scratch = SCRATCH.min(self.engine.gpu.memory_budget() / 64);
-            most = most.min((scratch / widest).max(tile)).min(self.room / widest);
+            most = most.min((scratch / widest).max(tile)).min(fitting);
         }
         if most < self.width(job, 1) {
             let what = "values live at once, the most that this device can bind";
@@ -236,7 +236,7 @@ impl<'a> Dispatches<'a> {
             launch.read(column).params(&first_index(column));
         }
         let groups = len.div_ceil(self.tile()) * u64::from(params.segments);
-        Ok(match &self.shader {
+        match &self.shader {
             Shader::Compiled(shader) => self.plan.launch(launch, shader, groups)?,
             &Shader::Interpreter(shader) => {
                 // Every binding needs a buffer.
@@ -245,9 +245,10 @@ impl<'a> Dispatches<'a> {
                 }
                 let slots = self.scratch(Scratch::Slots, (job.slots * self.width(job, len)).max(4))?;
                 launch.read(&self.engine.words).write(&slots);
-                self.plan.launch(launch, &shader, groups)?
+                self.plan.launch(launch, &shader, groups)?;
             }
-        })
+        }
+        Ok(())
     }
 }
 
