@@ -46,8 +46,8 @@ fn walked(formula: &Formula) -> Result<Vec<f32>> {
 }
 
 fn a_formula_wider_than_the_registers_is_right(way: Way) -> Result<()> {
-    let formula = tangle(1, 35)?;
-    assert!(formula.disassemble()?.contains("s9 = "), "it should spill");
+    let formula = tangle(1, 60)?;
+    assert!(formula.disassemble()?.contains("s2 = "), "it should spill");
     assert_eq!(way.prepare(&formula)?.run(&grid())?.into_buffer().to_vec()?, walked(&formula)?);
     Ok(())
 }
