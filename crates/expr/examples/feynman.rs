@@ -20,7 +20,7 @@ const TOLERANCE: f64 = 4.0;
 struct Case {
     name: String,
     formula: Formula,
-    columns: Vec<(String, Vec<f64>)>,
+    columns: Vec<(String, Vec<f32>)>,
     values: Vec<f64>,
     bounds: Vec<f64>,
 }
@@ -28,7 +28,7 @@ struct Case {
 impl Case {
     fn read(mut case: Value) -> Result<Self> {
         let variables: Vec<String> = serde_json::from_value(case["variables"].take())?;
-        let columns: Vec<Vec<f64>> = serde_json::from_value(case["columns"].take())?;
+        let columns: Vec<Vec<f32>> = serde_json::from_value(case["columns"].take())?;
         let text = case["formula"].as_str().ok_or("a case has no formula")?;
         Ok(Self {
             formula: Formula::parse(text)?.with_gradient(&variables)?,
@@ -40,16 +40,10 @@ impl Case {
     }
 
     /// The largest error, as a share of its bound.
-    fn error<T: Real + Into<f64>>(
-        &self,
-        gpu: &Gpu,
-        tier: Tier,
-        narrow: fn(f64) -> T,
-        rounding: f64,
-    ) -> Result<f64> {
+    fn error<T: Real + From<f32> + Into<f64>>(&self, gpu: &Gpu, tier: Tier, rounding: f64) -> Result<f64> {
         let mut inputs = Inputs::default();
         for (name, column) in &self.columns {
-            inputs = inputs.column(name, &Buffer::from_vec(column.iter().copied().map(narrow).collect()));
+            inputs = inputs.column(name, &Buffer::from_vec(column.iter().copied().map(T::from).collect()));
         }
         let found = Evaluator::new(&self.formula, gpu)?.pin(tier)?.run(&inputs)?.into_buffer().to_vec()?;
         if found.len() != self.values.len() {
@@ -81,9 +75,9 @@ fn main() -> Result<()> {
     let cases = cases.into_iter().map(Case::read).collect::<Result<Vec<_>>>()?;
     let gpu = Gpu::open()?;
     let (single, double) = (f64::from(f32::EPSILON) / 2.0, f64::EPSILON / 2.0);
-    let mut agree = report("f64 on the CPU", &cases, |case| case.error(&gpu, Tier::Cpu, |x| x, double))?;
+    let mut agree = report("f64 on the CPU", &cases, |case| case.error::<f64>(&gpu, Tier::Cpu, double))?;
     for tier in [Tier::Cpu, Tier::Interpreted, Tier::Compiled] {
-        agree &= report(&format!("f32 {tier}"), &cases, |case| case.error(&gpu, tier, |x| x as f32, single))?;
+        agree &= report(&format!("f32 {tier}"), &cases, |case| case.error::<f32>(&gpu, tier, single))?;
     }
     if agree { Ok(()) } else { Err("some formulas disagree with the reference".into()) }
 }

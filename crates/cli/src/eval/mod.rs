@@ -55,6 +55,13 @@ fn bare(name: &str) -> &str {
     name.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')).unwrap_or(name)
 }
 
+/// Whether `error` is about a name that is like no known one.
+fn is_unknown_name(error: &warpweft_expr::Error) -> bool {
+    error
+        .diagnostic()
+        .is_some_and(|fault| fault.suggestion.is_none() && fault.message.starts_with("unknown name"))
+}
+
 /// Warns of a typed whole number, such as a time in nanoseconds, that f64 rounds.
 fn check_literals(text: &str) {
     let words = text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '.' | '_'));
@@ -87,18 +94,24 @@ impl Arguments {
     /// The formula with its derivatives, over the `known` names.
     fn formula(&self, known: &[&str]) -> Result<Formula> {
         let unknown = |name: &str| anyhow!("`{name}` is no column of --input, and --set gives it no value");
-        let formula =
-            if self.formula.to_ascii_lowercase().ends_with(".vm") && !known.contains(&&*self.formula) {
-                let text = std::fs::read_to_string(&self.formula).with_context(|| self.formula.clone())?;
-                Formula::parse_vm(&text).with_context(|| self.formula.clone())?
-            } else {
-                check_literals(&self.formula);
-                match Formula::parse_with(&self.formula, known) {
-                    // With nothing to suggest, say where variables come from.
-                    Err(_) if known.is_empty() => Formula::parse(&self.formula)?,
-                    result => result?,
+        let formula = if self.formula.to_ascii_lowercase().ends_with(".vm")
+            && !known.contains(&&*self.formula)
+        {
+            let text = std::fs::read_to_string(&self.formula).with_context(|| self.formula.clone())?;
+            Formula::parse_vm(&text).with_context(|| self.formula.clone())?
+        } else {
+            check_literals(&self.formula);
+            match Formula::parse_with(&self.formula, known) {
+                // With nothing to suggest, say where variables come from.
+                Err(_) if known.is_empty() => Formula::parse(&self.formula)?,
+                Err(error) if self.input.is_some() && is_unknown_name(&error) => {
+                    bail!(
+                        "{error}\nIf those are not the table's columns, see --header, --delimiter and --names."
+                    )
                 }
-            };
+                result => result?,
+            }
+        };
         if let Some(name) = formula.variables().iter().find(|name| !known.contains(&name.as_str())) {
             return Err(unknown(name));
         }

@@ -105,6 +105,7 @@ fn a_late_fault_leaves_the_old_file() {
 fn faults_name_their_cause_and_cure() {
     let folder = folder("height,n\n1,\"1,234\"\n");
     fails(&mut eval(&folder, "2*hieght", &[]), "did you mean `height`?\n  2*hieght\n    ^^^^^^");
+    fails(&mut eval(&folder, "q", &[]), "see --header");
     fails(&mut eval(&folder, "n", &[]), "--decimal point or --decimal comma");
     assert_eq!(succeeds(&mut eval(&folder, "n", &["--decimal", "point"])).0, "value\n1234\n");
     fails(&mut eval(&folder, "height", &["--grad", "z"]), "--grad: `z` is no column");

@@ -99,20 +99,12 @@ fn accumulate(graph: &mut Graph, sum: &mut Option<Term>, term: Term) {
     *sum = Some(sum.map_or(term, |sum| sum.plus(graph, term)));
 }
 
-/// The derivative of a `min` or `max` whose operands both have one everywhere, in fewer ops than its slopes take.
+/// The derivative of a `min` or `max` whose operands both have one, in fewer ops than its slopes take.
 fn choose(graph: &mut Graph, node: Node, of: impl Fn(Id) -> Option<Term>) -> Option<Term> {
     let Node::Binary(op @ (Binary::Min | Binary::Max), a, b) = node else { return None };
-    let [of_a, of_b] = [a, b].map(|operand| of(operand).filter(|term| term.is_always_live()));
-    let [of_a, of_b] = [of_a?, of_b?].map(|term| term.node(graph));
-    if of_a == of_b {
-        return Some(Term::of(of_a));
-    }
-    let (if_less, if_greater) = if op == Binary::Min { (of_a, of_b) } else { (of_b, of_a) };
-    let both = graph.binary(Binary::Add, of_a, of_b);
-    let tie = graph.constant_left(Binary::Mul, 0.5, both);
+    let terms = [of(a)?, of(b)?];
     let (less, greater) = (graph.binary(Binary::Less, a, b), graph.binary(Binary::Less, b, a));
-    let not_less = graph.select(greater, if_greater, tie);
-    Some(Term::of(graph.select(less, if_less, not_less)))
+    Some(Term::winner(graph, if op == Binary::Min { [less, greater] } else { [greater, less] }, terms))
 }
 
 fn forward(formula: &Formula, by: &[Option<u32>]) -> Result<Derived> {

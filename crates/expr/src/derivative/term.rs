@@ -38,11 +38,11 @@ pub(super) struct Term {
 impl Term {
     pub(super) const ONE: Self = Self { scale: 1.0, value: None, live: None, masked: false };
 
-    pub(super) fn of(value: Id) -> Self {
+    fn of(value: Id) -> Self {
         Self { value: Some(value), ..Self::ONE }
     }
 
-    pub(super) fn is_always_live(self) -> bool {
+    fn is_always_live(self) -> bool {
         self.live.is_none()
     }
 
@@ -117,6 +117,21 @@ impl Term {
             [self, other].map(|term| if term.is_always_live() { term } else { Self::of(term.node(graph)) });
         let live = self.live.zip(other.live).map(|(a, b)| graph.binary(Binary::Or, a, b));
         Self { live, masked: live.is_some(), ..a.sum(graph, b) }
+    }
+
+    /// The term whose condition in `wins` holds, or their mean if neither does.
+    pub(super) fn winner(graph: &mut Graph, wins: [Id; 2], terms: [Self; 2]) -> Self {
+        let pick = |graph: &mut Graph, [first, second]: [Id; 2], tie: Id| {
+            let rest = graph.select(wins[1], second, if first == second { first } else { tie });
+            graph.select(wins[0], first, rest)
+        };
+        let values = terms.map(|term| term.node(graph));
+        let sum = graph.binary(Binary::Add, values[0], values[1]);
+        let mean = graph.constant_left(Binary::Mul, 0.5, sum);
+        let lives = terms.map(|term| term.live.unwrap_or_else(|| graph.constant(1.0)));
+        let either = graph.binary(Binary::Or, lives[0], lives[1]);
+        let live = Some(pick(graph, lives, either)).filter(|&live| graph.value(live).is_none());
+        Self { live, masked: live.is_some(), ..Self::of(pick(graph, values, mean)) }
     }
 
     /// The sum with no regard to conditions. A scale that the terms share stays outside it.

@@ -149,7 +149,7 @@ impl<'a> Scope<'a> {
             }
             if self.function(token).is_some() {
                 let message =
-                    format!("`{name}` is a function: put its arguments in brackets, as in `{name}(x)`");
+                    format!("`{name}` is a function: put its arguments in brackets, as in `{name}(...)`");
                 return Err(self.fault(token.span(), message).into());
             }
         }

@@ -60,6 +60,7 @@ fn awkward_points_have_the_stated_slopes_in_both_modes() {
         ("mod(x, y)", [1.0, 0.1], [1.0, -9.0]),
         ("min(x, y)", [2.0, 2.0], [0.5, 0.5]),
         ("if(x > 0, sqrt(x)*y, y)", [-1.0, 2.0], [0.0, 1.0]),
+        ("sqrt(min(max(x, 0), x^2)) + max(min(x, 0), y)", [-1.0, 2.0], [0.0, 1.0]),
         ("sqrt(max(x, 0)) + y", [-1.0, 2.0], [0.0, 1.0]),
         ("s = ln(x); if(x > 0, s, 0) + if(y > 5, s*y, x)", [0.0, 2.0], [1.0, 0.0]),
         ("sqrt(floor(x)) + y*(x > 0 and 1/x)", [0.0, 2.0], [0.0, 0.0]),

@@ -3,6 +3,7 @@
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
+use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
@@ -149,6 +150,12 @@ impl Source for Groups {
                 return Ok(0);
             }
             let group = decode(FORMAT, || self.file.get_row_group(self.next_group))?;
+            if !group.metadata().columns().iter().all(is_within_file) {
+                return Err(Error::Invalid {
+                    format: FORMAT,
+                    reason: "a column has a negative offset or size".into(),
+                });
+            }
             self.readers = decode(FORMAT, || {
                 columns.iter().map(|column| group.get_column_reader(column.index)).collect()
             })?;
@@ -183,6 +190,11 @@ impl Source for Groups {
         self.done += rows as u64;
         Ok(rows)
     }
+}
+
+/// The decoder asserts this, and would print a panic.
+fn is_within_file(chunk: &ColumnChunkMetaData) -> bool {
+    chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()) >= 0 && chunk.compressed_size() >= 0
 }
 
 /// Spark's timestamp: two words of nanoseconds, then a Julian day.

@@ -156,6 +156,11 @@ fn headers_can_be_absent_or_given() {
         (options.header, options.names) = (Some(0), Some(vec!["who".into(), "n".into()]));
     });
     assert_eq!(named.unwrap().0, "[[1.0, 2.0]]");
+    for notes in ["Sales in May\nx", "Sales\n\nx", "Exported,2024-01-01\n\nx,y", "Station,Bern\nUnit,mm\nx,y"]
+    {
+        let rows = if notes.ends_with('y') { "1,2\n3,4" } else { "1\n3" };
+        assert_eq!(read(format!("{notes}\n{rows}"), &["x"]).0, "[[1.0, 3.0]]", "{notes}");
+    }
     assert_eq!(read("x,y\n", &["x"]).0, "[[]]");
     let japanese =
         read_with(b"\x92\x6c\n1\n", &["値"], |options| options.encoding = Some("shift_jis".into()));

@@ -10,6 +10,9 @@ use crate::{Error, Result};
 /// How many records are looked at.
 const SAMPLE_ROWS: usize = 1000;
 
+/// How many rows that look like a header may come before the true one.
+const MAX_NOTES: usize = 50;
+
 /// In order of preference: a comma comes last, since it is also a decimal mark.
 const DELIMITERS: [u8; 4] = *b"\t;|,";
 
@@ -122,6 +125,26 @@ fn numeric_columns(rows: &[Row]) -> Vec<usize> {
     (0..rows.iter().map(|row| row.cells.len()).max().unwrap_or(0)).filter(is_numeric).collect()
 }
 
+/// The header, if the first of `rows` is only a note that happens to fill a narrow table's columns.
+///
+/// That header is all words, stands right above values, and is set apart from the notes in a way that a row of
+/// units is not: by a blank line, by a second note, or in a lone column by a title of several words.
+fn header_below_notes(rows: &[Row], used: usize) -> Option<usize> {
+    let is_data = |row: &Row| row.has_value() && !row.cells.iter().any(|cell| is_word(cell));
+    let above_data = rows.iter().take(MAX_NOTES).take_while(|row| !is_data(row)).count();
+    (1..above_data).find(|&index| {
+        let row = &rows[index];
+        let is_name = |cell: &&String| is_word(cell) && !cell.starts_with(['(', '[', '#']);
+        let after_blank = row.line > rows[index - 1].line + 1;
+        let after_words = (index > 1 || used == 1 && rows[0].cell(0).contains(' '))
+            && !rows[..index].iter().any(Row::has_value);
+        (after_blank || after_words)
+            && row.cells.iter().filter(is_name).count() == used
+            && row.cells != rows[0].cells
+            && rows.get(index + 1).is_some_and(Row::has_value)
+    })
+}
+
 /// The row that names the columns, or else the first row of data as `Err`.
 ///
 /// Titles and notes leave cells empty, so the header is the first row that has something in each column in use.
@@ -138,6 +161,9 @@ fn find_header(rows: &[Row], remarks: &mut Vec<Remark>) -> Result<usize, usize> 
     let first =
         body().find(|&index| is_full(&rows[index])).or_else(|| body().find(|&index| half_full(&rows[index])));
     let first = first.unwrap_or(0);
+    if let Some(header) = header_below_notes(&rows[first..], used) {
+        return Ok(first + header);
+    }
     let (row, numeric) = (&rows[first], numeric_columns(&rows[first + 1..]));
     if !row.has_value() || numeric.iter().any(|&column| is_word(row.cell(column))) {
         return Ok(first);
