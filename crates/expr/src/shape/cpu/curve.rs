@@ -18,7 +18,7 @@ const FINEST_PART: f32 = 1.0 / FINEST_PARTS as f32;
 const NO_CROSSING: f32 = -1.0;
 
 pub(super) fn render(renderer: &Renderer, reach: f32, margin: u32, out: &mut [f32]) -> Result<()> {
-    const BAND: usize = 64;
+    const BAND: usize = super::BAND as usize;
     let [columns, rows, _] = renderer.job.lattice.size.map(|side| side as usize);
     let mut crossings = zeroed::<[f32; 2]>((columns * rows) as u64)?;
     crossings.fill([NO_CROSSING; 2]);

@@ -18,7 +18,9 @@ use crate::{
 };
 
 /// The sides of the tiles on each level.
-const SIDES: [u32; 3] = [64, 16, LEAF];
+const SIDES: [u32; 5] = [1024, 256, 64, 16, LEAF];
+/// The rows that a thread takes at a time, and so the most in a tile.
+const BAND: u32 = 64;
 const LEAF: u32 = 8;
 /// The pixels of the smallest tile, which are evaluated together.
 const LANES: usize = (LEAF * LEAF) as usize;
@@ -45,7 +47,7 @@ impl<T> Band<'_, T> {
     }
 }
 
-/// A cube of the lattice.
+/// A cube of the lattice, as far as it lies in its band.
 #[derive(Clone, Copy)]
 struct Tile {
     corner: [u32; 3],
@@ -53,12 +55,18 @@ struct Tile {
 }
 
 impl Tile {
-    fn pixels(self) -> impl Iterator<Item = [u32; 2]> {
-        (0..self.side * self.side).map(move |lane| self.pixel(lane as usize))
+    fn size(self) -> [u32; 3] {
+        [self.side, self.side.min(BAND), self.side]
     }
 
+    fn pixels(self) -> impl Iterator<Item = [u32; 2]> {
+        let ([left, top, _], [width, height, _]) = (self.corner, self.size());
+        (top..top + height).flat_map(move |row| (left..left + width).map(move |column| [column, row]))
+    }
+
+    /// One of the [`pixels`](Self::pixels) of a tile of the smallest size.
     fn pixel(self, lane: usize) -> [u32; 2] {
-        [self.corner[0] + lane as u32 % self.side, self.corner[1] + lane as u32 / self.side]
+        [self.corner[0] + lane as u32 % LEAF, self.corner[1] + lane as u32 / LEAF]
     }
 }
 
@@ -92,9 +100,9 @@ impl Renderer<'_> {
     /// Runs `painter` over `out`, which has a cell for each column and row of the lattice.
     fn paint<P: Painter + Sync>(&self, painter: &P, out: &mut [P::Cell]) {
         let [columns, _, layers] = self.job.lattice.size;
-        threads::for_each_run(out, (SIDES[0] * columns) as usize, |number, cells| {
-            let mut band = Band { cells, top: number as u32 * SIDES[0], columns };
-            let (corner, size) = ([0, band.top, 0], [columns, SIDES[0], layers]);
+        threads::for_each_run(out, (BAND * columns) as usize, |number, cells| {
+            let mut band = Band { cells, top: number as u32 * BAND, columns };
+            let (corner, size) = ([0, band.top, 0], [columns, BAND, layers]);
             self.descend(painter, &mut band, self.tape, (corner, size), &SIDES, &mut Vec::new());
         });
     }
@@ -117,7 +125,8 @@ impl Renderer<'_> {
             (corner[axis]..lattice.size[axis].min(corner[axis] + size[axis])).step_by(*side as usize)
         };
         for corner in along(2).flat_map(|z| along(1).flat_map(move |y| along(0).map(move |x| [x, y, z]))) {
-            let (tile, region) = (Tile { corner, side: *side }, (corner, [*side; 3]));
+            let tile = Tile { corner, side: *side };
+            let region = (corner, tile.size());
             if painter.is_hidden(band, tile) {
                 continue;
             }
@@ -126,7 +135,7 @@ impl Renderer<'_> {
                 continue;
             }
             let last = std::array::from_fn(|axis| {
-                (corner[axis] + side - 1 + kind.overlap()).min(lattice.size[axis] - 1)
+                (corner[axis] + tile.size()[axis] - 1 + kind.overlap()).min(lattice.size[axis] - 1)
             });
             let bounds = lattice.bounds([corner[0], corner[1], corner[2].saturating_sub(1)], last);
             let (range, result) =
