@@ -26,6 +26,8 @@ mod interface;
 #[cfg(feature = "kernels")]
 pub mod kernels;
 pub mod math;
+#[cfg(feature = "primitives")]
+pub mod primitives;
 mod shader;
 #[cfg(feature = "templates")]
 mod template;

@@ -15,7 +15,7 @@ macro_rules! params {
             /// Each field's name and its offset in this struct.
             pub const OFFSETS: &[(&str, usize)] = &[$((stringify!($field), std::mem::offset_of!($name, $field))),*];
 
-            fn interface() -> crate::Interface {
+            pub(crate) fn interface() -> crate::Interface {
                 let params = vec![$(crate::Param { name: stringify!($field).into(), scalar: stringify!($scalar) }),*];
                 crate::Interface { params, ..Default::default() }
             }

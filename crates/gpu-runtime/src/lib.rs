@@ -71,11 +71,13 @@ pub mod internal {
     pub use crate::{
         buffer::zeroed,
         bytes::Bytes,
+        kernel::snippet::Snippet,
         launch::{
             Launch, Overlap, binding_lead, check_writable, choose, ends_on_a_vector, into_exclusive,
             is_compiled, overlap, pieces, read_only,
         },
         plan::Plan,
         task::offload,
+        timing::time_on_host,
     };
 }

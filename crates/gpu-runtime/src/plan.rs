@@ -3,7 +3,12 @@
 use bytemuck::Pod;
 use warpweft_shaders::Shader;
 
-use crate::{Buffer, Capture, Gpu, Result, buffer::Access, launch::Launch, record::Command};
+use crate::{
+    Buffer, Capture, Gpu, Result,
+    buffer::{Access, Storage},
+    launch::Launch,
+    record::Command,
+};
 
 /// Launches and copies that have not run. If building it fails, nothing has been written.
 #[must_use]
@@ -26,7 +31,17 @@ impl Plan {
     /// # Errors
     /// As [`Buffer::to_gpu`].
     pub fn scratch<T: Pod + Send + Sync>(&self, len: u64) -> Result<Buffer<T>> {
-        let buffer = Buffer::zeros(len)?;
+        self.scratch_rows(len, 1)
+    }
+
+    /// [`Self::scratch`] for `rows` rows of `width` elements, none of which lies across two allocations.
+    ///
+    /// # Errors
+    /// As [`Buffer::to_gpu`].
+    pub fn scratch_rows<T: Pod + Send + Sync>(&self, rows: u64, width: u64) -> Result<Buffer<T>> {
+        let (bytes, row) =
+            (Buffer::<T>::bytes_for(rows.saturating_mul(width))?, Buffer::<T>::bytes_for(width)?);
+        let buffer = Buffer::whole(Storage::new(bytes, row, None));
         buffer.span.resolve(self.gpu(), Access::Overwrite)?;
         Ok(buffer)
     }

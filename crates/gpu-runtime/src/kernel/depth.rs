@@ -61,7 +61,7 @@ pub(super) fn check(wgsl: &str) -> Result<(), (String, u32)> {
 }
 
 /// Takes a word, a number or one other character from `rest`, passing over blanks and comments.
-fn next_token<'a>(rest: &mut &'a str) -> Option<&'a str> {
+pub(super) fn next_token<'a>(rest: &mut &'a str) -> Option<&'a str> {
     let is_line_break = |c| matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}');
     let mut open_comments = 0usize;
     loop {

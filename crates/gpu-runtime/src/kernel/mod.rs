@@ -3,6 +3,7 @@
 mod call;
 mod depth;
 mod reflect;
+pub(crate) mod snippet;
 
 use std::{fmt, sync::Arc};
 

@@ -56,47 +56,67 @@ fn line_with(wgsl: &str, text: &str) -> Option<u32> {
 
 const ENABLE_SUBGROUPS: &str = "enable subgroups;";
 
+/// naga keeps no span of an attribute, so errors about this one look for its text.
+const SIZE_ATTRIBUTE: &str = "@workgroup_size";
+
+fn line_of(wgsl: &str, span: naga::Span) -> Option<u32> {
+    span.is_defined().then(|| span.location(wgsl).line_number)
+}
+
+/// Parses and validates a caller's WGSL, which recurses deeply.
+pub(super) fn validated(
+    label: &str,
+    wgsl: &str,
+    can: valid::Capabilities,
+) -> Result<(naga::Module, valid::ModuleInfo)> {
+    if wgsl.len() > MAX_SOURCE_BYTES {
+        let message = format!(
+            "the source is {}; the limit is {}",
+            Bytes(wgsl.len() as u64),
+            Bytes(MAX_SOURCE_BYTES as u64)
+        );
+        return Err(shader_error(label, "", &message, None));
+    }
+    let line_of = |span| line_of(wgsl, span);
+    let fail = |message: &str, line| shader_error(label, wgsl, message, line);
+
+    super::depth::check(wgsl).map_err(|(message, line)| fail(&message, Some(line)))?;
+    let module = naga::front::wgsl::parse_str(wgsl)
+        .map_err(|error| fail(error.message(), error.labels().find_map(|(span, _)| line_of(span))))?;
+    if let Some((handle, unset)) = module.overrides.iter().find(|(_, constant)| constant.init.is_none()) {
+        let name = unset.name.as_deref().unwrap_or_default();
+        return Err(fail(
+            &format!("the override `{name}` needs a default; pass values as uniforms"),
+            line_of(module.overrides.get_span(handle)),
+        ));
+    }
+    let mut validator = valid::Validator::new(valid::ValidationFlags::all(), can);
+    validator
+        .subgroup_stages(valid::ShaderStages::COMPUTE)
+        .subgroup_operations(valid::SubgroupOperationSet::all());
+    let info = validator.validate(&module).map_err(|error| {
+        let causes =
+            std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |cause| cause.source());
+        let message: Vec<_> = causes.map(ToString::to_string).collect();
+        // Spans run from the whole function down to the expression at fault.
+        let line = error.spans().filter_map(|(span, _)| line_of(*span)).last();
+        let message = message.join(": ");
+        fail(
+            &message,
+            if message.contains("Workgroup size") { line_with(wgsl, SIZE_ATTRIBUTE) } else { line },
+        )
+    })?;
+    Ok((module, info))
+}
+
 impl Reflection {
     pub(super) fn new(gpu: &Gpu, label: &str, wgsl: &str) -> Result<Self> {
-        if wgsl.len() > MAX_SOURCE_BYTES {
-            let message = format!(
-                "the source is {}; the limit is {}",
-                Bytes(wgsl.len() as u64),
-                Bytes(MAX_SOURCE_BYTES as u64)
-            );
-            return Err(shader_error(label, "", &message, None));
-        }
         // naga refuses this directive and browsers demand it; a source may have it or not.
         let wgsl = wgsl.replace(ENABLE_SUBGROUPS, "");
-        let line_of = |span: naga::Span| span.is_defined().then(|| span.location(&wgsl).line_number);
+        let (module, info) = validated(label, &wgsl, capabilities(gpu))?;
+        let line_of = |span| line_of(&wgsl, span);
         let fail = |message: &str, line| shader_error(label, &wgsl, message, line);
-
-        super::depth::check(&wgsl).map_err(|(message, line)| fail(&message, Some(line)))?;
-        let module = naga::front::wgsl::parse_str(&wgsl)
-            .map_err(|error| fail(error.message(), error.labels().find_map(|(span, _)| line_of(span))))?;
-        // naga keeps no span of an attribute.
-        let size_line = line_with(&wgsl, "@workgroup_size");
-        if let Some((handle, unset)) = module.overrides.iter().find(|(_, constant)| constant.init.is_none()) {
-            let name = unset.name.as_deref().unwrap_or_default();
-            return Err(fail(
-                &format!("the override `{name}` needs a default; pass values as uniforms"),
-                line_of(module.overrides.get_span(handle)),
-            ));
-        }
-        let mut validator = valid::Validator::new(valid::ValidationFlags::all(), capabilities(gpu));
-        validator
-            .subgroup_stages(valid::ShaderStages::COMPUTE)
-            .subgroup_operations(valid::SubgroupOperationSet::all());
-        let info = validator.validate(&module).map_err(|error| {
-            let causes = std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |cause| {
-                cause.source()
-            });
-            let message: Vec<_> = causes.map(ToString::to_string).collect();
-            // Spans run from the whole function down to the expression at fault.
-            let line = error.spans().filter_map(|(span, _)| line_of(*span)).last();
-            let message = message.join(": ");
-            fail(&message, if message.contains("Workgroup size") { size_line } else { line })
-        })?;
+        let size_line = line_with(&wgsl, SIZE_ATTRIBUTE);
 
         let entries: Vec<_> = module
             .entry_points
@@ -190,7 +210,7 @@ impl Reflection {
         let limits = [
             ("storage buffers", (slots.len() - uniforms) as u64, caps.max_storage_buffers.into(), "<storage"),
             ("uniforms", uniforms as u64, MAX_UNIFORMS as u64, "<uniform"),
-            ("threads in a workgroup", threads, caps.max_workgroup_threads.into(), "@workgroup_size"),
+            ("threads in a workgroup", threads, caps.max_workgroup_threads.into(), SIZE_ATTRIBUTE),
             ("bytes of workgroup memory", workgroup_bytes, caps.max_workgroup_bytes.into(), "<workgroup"),
         ];
         match limits.into_iter().find(|(_, used, limit, _)| used > limit) {

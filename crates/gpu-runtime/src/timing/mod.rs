@@ -126,6 +126,18 @@ impl Timer {
     }
 }
 
+/// Times `work` by the host's clock, from an idle device until it is idle again.
+///
+/// # Errors
+/// Whatever `work` gives; [`Error::DeviceLost`](crate::Error::DeviceLost).
+pub async fn time_on_host(gpu: &Gpu, work: impl FnOnce() -> Result<()>) -> Result<Timing> {
+    gpu.synchronize_async().await?;
+    let start = web_time::Instant::now();
+    work()?;
+    gpu.synchronize_async().await?;
+    Ok(Timing { busy: start.elapsed(), clock: Clock::Cpu, kernels: Vec::new() })
+}
+
 impl fmt::Display for Timing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let clock = if self.clock == Clock::Gpu { "GPU" } else { "CPU" };

@@ -1,0 +1,143 @@
+//! The shapes in which kernels run, and why.
+
+use warpweft_runtime::{AdapterKind, Capabilities, Error, Gpu, Result, Subgroups, internal::choose};
+use warpweft_shaders::primitives::{Algebra, Ballots, Scalar, Scatter, Tile, Values};
+
+use crate::planner::Planner;
+
+/// Overrides for tests and sweeps. No promise of compatibility covers it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tuning {
+    /// Every tile whose number is a multiple of this stalls, so that its neighbour must fall back. 0 for none.
+    pub stall: u32,
+    /// How often a tile's state is read again before the reader falls back.
+    pub patience: Option<u32>,
+    /// Whether a sort looks back, or counts and scans before each pass.
+    pub sweep: Option<bool>,
+    /// The threads of a workgroup, and the rounds or rows of each.
+    pub shape: Option<[u32; 2]>,
+    /// Whether tiles go to workgroups in order of arrival.
+    pub tickets: Option<bool>,
+    /// Whether a sort's counters lie under its tile.
+    pub overlaid: Option<bool>,
+    /// The tiles that a sort's look back reads at a time.
+    pub reach: Option<u32>,
+}
+
+/// A way to run a sort's passes.
+struct SortConfig {
+    name: &'static str,
+    sweep: bool,
+    threads: u32,
+    /// The words of keys that each thread holds. At 12, a tile's statuses are a twelfth of its keys.
+    words: u32,
+}
+
+const SORT_CONFIGS: [SortConfig; 6] = [
+    SortConfig { name: "sweep 256x32", sweep: true, threads: 256, words: 32 },
+    SortConfig { name: "sweep 256x20", sweep: true, threads: 256, words: 20 },
+    SortConfig { name: "sweep 256x12", sweep: true, threads: 256, words: 12 },
+    SortConfig { name: "table 256x32", sweep: false, threads: 256, words: 32 },
+    SortConfig { name: "table 256x20", sweep: false, threads: 256, words: 20 },
+    SortConfig { name: "table 256x12", sweep: false, threads: 256, words: 12 },
+];
+
+/// With fewer tiles than this, a large GPU is better filled by smaller ones.
+const ENOUGH_TILES: u64 = 512;
+
+/// Discrete GPUs have the registers for large tiles, and in practice let a started workgroup finish.
+fn is_large(gpu: &Gpu) -> bool {
+    gpu.info().kind == AdapterKind::Discrete
+}
+
+/// How many workgroups to use where each can take any amount, given `len` items taken `step` at a time, and the items
+/// of each. Few groups mean few global atomics at the end; a cap on the steps keeps each group's time short.
+pub(crate) fn spread(len: u64, step: u32) -> (u64, u32) {
+    let steps = len.div_ceil(step.into()).div_ceil(2048).clamp(1, 256) as u32;
+    (len.div_ceil((steps * step).into()), steps * step)
+}
+
+impl Planner {
+    /// How often a tile's state is read again before the reader does that tile's work itself.
+    pub(crate) fn patience(&self) -> u32 {
+        self.tuning.patience.unwrap_or(if is_large(self.gpu()) { 256 } else { 8 })
+    }
+
+    pub(crate) fn tickets(&self) -> bool {
+        self.tuning.tickets.unwrap_or(true)
+    }
+
+    /// Refuses work with 64-bit types on a device that lacks them.
+    pub(crate) fn check_wide(&self, wide: bool) -> Result<()> {
+        match self.gpu().capabilities() {
+            Capabilities { f64: true, i64: true, .. } => Ok(()),
+            _ if !wide => Ok(()),
+            _ => Err(Error::Limit(format!(
+                "{} has no f64 and 64-bit integers in shaders, and this operation computes with them",
+                self.gpu().info().name
+            ))),
+        }
+    }
+
+    /// The tile of a scan or a reduction. It depends on nothing but the device and the kind of work, and no hook
+    /// changes it, because it fixes the order in which floats are added.
+    pub(crate) fn tile(&self, algebra: &Algebra, segmented: bool, lifted: bool) -> Result<Tile> {
+        self.check_wide(algebra.is_wide())?;
+        let caps = self.gpu().capabilities();
+        let subgroups = caps.subgroups.is_some();
+        let mut tile = Tile {
+            algebra: algebra.clone(),
+            threads: 256,
+            rounds: 1,
+            vectors: false,
+            subgroups,
+            segmented,
+            lifted,
+        };
+        if tile.workgroup_bytes() > caps.max_workgroup_bytes {
+            tile.threads = 128;
+        }
+        let words = if is_large(self.gpu()) { 32 } else { 16 };
+        tile.rounds = (words / (tile.run() * tile.sum_words())).max(256 / tile.threads);
+        if let Some(shape) = self.tuning.shape {
+            [tile.threads, tile.rounds] = shape;
+        }
+        Ok(tile)
+    }
+
+    /// The shader for a sort's passes over `len` keys, and whether they look back.
+    pub(crate) fn scatter(&self, scalar: Scalar, values: Values, len: u64) -> (Scatter, bool) {
+        let (gpu, tuning) = (self.gpu(), self.tuning);
+        let shader = |config: &SortConfig| {
+            let [threads, rows] = tuning.shape.unwrap_or([config.threads, config.words / scalar.words()]);
+            let (overlaid, reach) =
+                (tuning.overlaid.unwrap_or(true), tuning.reach.unwrap_or(if is_large(gpu) { 8 } else { 2 }));
+            fit(gpu.capabilities(), Scatter { scalar, values, threads, rows, ballots: None, overlaid, reach })
+        };
+        let fitting: Vec<_> =
+            SORT_CONFIGS.iter().filter_map(|config| Some((config, shader(config)?))).collect();
+        let sweep = tuning.sweep.unwrap_or(is_large(gpu));
+        let suits = |(config, shader): &(&SortConfig, Scatter)| {
+            let fills = is_large(gpu) && len >= ENOUGH_TILES * u64::from(shader.items());
+            config.sweep == sweep && (fills || config.words == 12)
+        };
+        let usual = fitting.iter().position(suits).expect("the smallest tile fits every device");
+        let names = || fitting.iter().map(|(config, _)| config.name).collect();
+        let (config, shader) =
+            &fitting[choose(gpu, "sort", &[len, scalar.words().into(), values as u64], names, usual)];
+        (shader.clone(), config.sweep)
+    }
+}
+
+/// `shader` with the best way of ranking that the device has the memory for, if there is one.
+fn fit(caps: &Capabilities, shader: Scatter) -> Option<Scatter> {
+    let ways = caps.subgroups.map_or([None; 2], |Subgroups { min, max, .. }| {
+        [
+            (min >= 8).then_some(Ballots { fewest: min, most: max, or_fewer: false }),
+            (max >= 32).then_some(Ballots { fewest: 32, most: max, or_fewer: true }),
+        ]
+    });
+    let shaders =
+        ways.into_iter().flatten().map(Some).chain([None]).map(|ballots| Scatter { ballots, ..shader });
+    shaders.into_iter().find(|shader| shader.workgroup_bytes() <= caps.max_workgroup_bytes)
+}
