@@ -7,11 +7,14 @@ mod formulas;
 mod matmul;
 mod memory_bound;
 mod model;
+mod primitives;
 mod shapes;
 
 pub use case::{Case, Failure};
 pub use formulas::sweep_formulas;
 pub use model::{minilm_inputs, random_minilm};
+use primitives::Keys;
+pub use primitives::sweep_primitives;
 pub use shapes::{missing_input, sweep_tiles};
 use warpweft_expr::Tier;
 use warpweft_tensor::{
@@ -42,6 +45,31 @@ pub const CASES: &[(&str, Setup)] = &[
     ("gemv_f32", |device| Gemm::new([1, 1, 4096, 14336], F32).transposed().case(device)),
     ("gemm_f16", |device| Gemm::new([1, 4096, 4096, 4096], F16).case(device)),
     ("gemm_f16_ragged", |device| Gemm::new([1, 4095, 4093, 4097], F16).case(device)),
+    ("reduce_u32", |device| primitives::reduce(device, 26)),
+    ("reduce_u32_2p10", |device| primitives::reduce(device, 10)),
+    ("reduce_u32_2p14", |device| primitives::reduce(device, 14)),
+    ("reduce_u32_2p18", |device| primitives::reduce(device, 18)),
+    ("reduce_u32_2p22", |device| primitives::reduce(device, 22)),
+    ("reduce_u32_2p28", |device| primitives::reduce(device, 28)),
+    ("scan_u32", |device| primitives::scan(device, 26)),
+    ("scan_u32_2p10", |device| primitives::scan(device, 10)),
+    ("scan_u32_2p14", |device| primitives::scan(device, 14)),
+    ("scan_u32_2p18", |device| primitives::scan(device, 18)),
+    ("scan_u32_2p22", |device| primitives::scan(device, 22)),
+    ("scan_u32_2p28", |device| primitives::scan(device, 28)),
+    ("sort_keys", |device| primitives::sort_keys(device, 26, Keys::Random)),
+    ("sort_keys_2p10", |device| primitives::sort_keys(device, 10, Keys::Random)),
+    ("sort_keys_2p14", |device| primitives::sort_keys(device, 14, Keys::Random)),
+    ("sort_keys_2p18", |device| primitives::sort_keys(device, 18, Keys::Random)),
+    ("sort_keys_2p22", |device| primitives::sort_keys(device, 22, Keys::Random)),
+    ("sort_keys_2p28", |device| primitives::sort_keys(device, 28, Keys::Random)),
+    ("sort_keys_skewed", |device| primitives::sort_keys(device, 26, Keys::Skewed)),
+    ("sort_keys_equal", |device| primitives::sort_keys(device, 26, Keys::Equal)),
+    ("sort_keys_sorted", |device| primitives::sort_keys(device, 26, Keys::Sorted)),
+    ("sort_pairs", primitives::sort_pairs),
+    ("scan_f32", primitives::scan_floats),
+    ("compact_u32", primitives::compact),
+    ("top_100", primitives::top),
     ("formula_edit", |device| formulas::edit(device, None)),
     ("formula_edit/recompile", |device| formulas::edit(device, Some(Tier::Compiled))),
     ("formula_frame", |device| formulas::frame(device, None)),

@@ -82,6 +82,7 @@ pub fn assemble(interface: &Interface, body: &str, target: Target) -> String {
     let Interface { params, bindings, needs } = interface;
     let enables = [
         (needs.f16, "f16"),
+        (needs.f64, "wgpu_f64"),
         (needs.subgroups && target.browser, "subgroups"),
         (needs.cooperative_matrix, "wgpu_cooperative_matrix"),
     ];

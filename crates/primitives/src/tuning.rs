@@ -22,6 +22,8 @@ pub struct Tuning {
     pub overlaid: Option<bool>,
     /// The tiles that a sort's look back reads at a time.
     pub reach: Option<u32>,
+    /// Temporary.
+    pub experiment: u32,
 }
 
 /// A way to run a sort's passes.
@@ -112,7 +114,19 @@ impl Planner {
             let [threads, rows] = tuning.shape.unwrap_or([config.threads, config.words / scalar.words()]);
             let (overlaid, reach) =
                 (tuning.overlaid.unwrap_or(true), tuning.reach.unwrap_or(if is_large(gpu) { 8 } else { 2 }));
-            fit(gpu.capabilities(), Scatter { scalar, values, threads, rows, ballots: None, overlaid, reach })
+            fit(
+                gpu.capabilities(),
+                Scatter {
+                    scalar,
+                    values,
+                    threads,
+                    rows,
+                    ballots: None,
+                    overlaid,
+                    reach,
+                    experiment: tuning.experiment,
+                },
+            )
         };
         let fitting: Vec<_> =
             SORT_CONFIGS.iter().filter_map(|config| Some((config, shader(config)?))).collect();

@@ -47,6 +47,7 @@ pub fn variants() -> Vec<Variant> {
         ballots,
         overlaid,
         reach: 2,
+        experiment: 0,
     });
     let chores = [Clear, Copy, Gather, CheckCount, MarkOffsets, CountBits, SegmentOf, SpreadTotals, Lengths];
     let tests = [Test::Flags, Test::Changes(F32), Test::Threshold(U64), Test::Foreign { code, arguments }];

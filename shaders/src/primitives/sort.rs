@@ -166,6 +166,8 @@ pub struct Scatter {
     pub overlaid: bool,
     /// The tiles that a look back reads at a time.
     pub reach: u32,
+    /// Temporary.
+    pub experiment: u32,
 }
 
 params! {

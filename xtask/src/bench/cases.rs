@@ -25,6 +25,10 @@ const fn passes(count: u64) -> Work {
     Work::Bytes(count * 4 * (1 << 26))
 }
 
+const fn items(power: u32) -> Work {
+    Work::Items(1 << power, "items")
+}
+
 const fn gemm(m: u64, k: u64, n: u64) -> Work {
     Work::Flops(2 * m * k * n)
 }
@@ -51,6 +55,31 @@ const CASES: &[Case] = &[
     case("gemv_f32", "1×4096 by 4096×14336, stored transposed", Work::Bytes(4 * 4096 * 14336)),
     case("gemm_f16", "4096 square, f16", gemm(4096, 4096, 4096)),
     case("gemm_f16_ragged", "4095×4093 by 4093×4097, f16", gemm(4095, 4093, 4097)),
+    case("reduce_u32", "sum of 2^26 u32", items(26)),
+    case("reduce_u32_2p10", "2^10", items(10)),
+    case("reduce_u32_2p14", "2^14", items(14)),
+    case("reduce_u32_2p18", "2^18", items(18)),
+    case("reduce_u32_2p22", "2^22", items(22)),
+    case("reduce_u32_2p28", "2^28", items(28)),
+    case("scan_u32", "exclusive sum of 2^26 u32", items(26)),
+    case("scan_u32_2p10", "2^10", items(10)),
+    case("scan_u32_2p14", "2^14", items(14)),
+    case("scan_u32_2p18", "2^18", items(18)),
+    case("scan_u32_2p22", "2^22", items(22)),
+    case("scan_u32_2p28", "2^28", items(28)),
+    case("sort_keys", "2^26 random u32", items(26)),
+    case("sort_keys_2p10", "2^10", items(10)),
+    case("sort_keys_2p14", "2^14", items(14)),
+    case("sort_keys_2p18", "2^18", items(18)),
+    case("sort_keys_2p22", "2^22", items(22)),
+    case("sort_keys_2p28", "2^28", items(28)),
+    case("sort_keys_skewed", "2^26 u32, each bit set one time in 16", items(26)),
+    case("sort_keys_equal", "2^26 equal u32", items(26)),
+    case("sort_keys_sorted", "2^26 u32 already in order", items(26)),
+    case("sort_pairs", "2^26 random u32 with u32 values", items(26)),
+    case("scan_f32", "inclusive sum of 2^26 f32; ours is repeatable", items(26)),
+    case("compact_u32", "2^26 u32 by u32 flags, half kept", items(26)),
+    case("top_100", "the largest 100 of 2^26 f32, in order, with indices", items(26)),
     case("formula_edit", "new text of about 60 ops to a finished 1920×1080 field", FIELD),
     case("formula_frame", "that field again, with the formula unchanged", FIELD),
     case("formula_interpreted", "that formula and its gradient at 2^24 points, interpreted", GRADIENTS),

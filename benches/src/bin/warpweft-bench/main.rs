@@ -6,15 +6,17 @@ mod soak;
 use std::io::Write;
 use std::process::ExitCode;
 
-use warpweft_benches::{CASES, Failure, Setup, missing_input, sweep_tiles};
+use warpweft_benches::{CASES, Failure, Setup, missing_input, sweep_primitives, sweep_tiles};
 use warpweft_tensor::{Device, runtime::Gpu};
 
-const USAGE: &str = "usage: warpweft-bench [--cpu] [--profile | --configs | --tiles | --soak] [FILTER...]
+const USAGE: &str =
+    "usage: warpweft-bench [--cpu] [--profile | --configs | --tiles | --primitives | --soak] [FILTER...]
   FILTER     only what has this in its name
   --cpu      on the CPU, even if there is a GPU
   --profile  also each case's time by kernel, on stderr
   --configs  instead, every matmul configuration on a range of shapes
   --tiles    instead, prospero.vm with a range of tile sizes
+  --primitives  instead, scans and sorts with a range of tiles
   --soak     instead, memory over 10,000 runs of a model";
 
 fn main() -> ExitCode {
@@ -31,7 +33,7 @@ fn run() -> Result<(), Failure> {
     let (flags, filters): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
     if flags.iter().any(|flag| {
-        !["--cpu", "--profile", "--configs", "--tiles", "--soak", "--formulas"].contains(&flag.as_str())
+        !["--cpu", "--profile", "--configs", "--tiles", "--primitives", "--soak", "--formulas"].contains(&flag.as_str())
     }) {
         return Err(USAGE.into());
     }
@@ -47,6 +49,9 @@ fn run() -> Result<(), Failure> {
     }
     if has("--formulas") {
         return warpweft_benches::sweep_formulas(&device);
+    }
+    if has("--primitives") {
+        return sweep_primitives(gpu(&device)?, wanted);
     }
     if has("--soak") {
         return soak::run(&device, gpu(&device)?);

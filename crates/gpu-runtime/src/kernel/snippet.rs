@@ -10,6 +10,8 @@ use crate::{Error, Result, task};
 const DECLARATIONS_REFUSED: [&str; 5] = ["var", "override", "enable", "requires", "diagnostic"];
 const CALLS_REFUSED: [&str; 4] = ["workgroupBarrier", "storageBarrier", "textureBarrier", "subgroupBarrier"];
 
+const ENABLE_F64: &str = "enable wgpu_f64;";
+
 /// Valid WGSL that has only functions, constants and types.
 pub struct Snippet {
     /// The module, under the caller's own names.
@@ -33,7 +35,14 @@ impl Snippet {
         let can = Capabilities::default() | Capabilities::FLOAT64 | Capabilities::SHADER_INT64;
         let (module, wide) = task::on_deep_stack(|| match validated(label, wgsl, Capabilities::default()) {
             Ok((module, _)) => Ok((module, false)),
-            Err(_) => validated(label, wgsl, can).map(|(module, _)| (module, true)),
+            // On the first line, so that errors give the caller's line numbers.
+            Err(_) => validated(label, &format!("{ENABLE_F64}{wgsl}"), can).map(|(module, _)| (module, true)),
+        })
+        .map_err(|error| match error {
+            Error::Shader { label, message, line } => {
+                Error::Shader { label, message: message.replacen(ENABLE_F64, "", 1), line }
+            }
+            other => other,
         })?;
         let this = Self { text: renamed(label, wgsl)?, module, wide, label };
         match this.module.entry_points.first() {

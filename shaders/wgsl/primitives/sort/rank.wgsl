@@ -23,13 +23,28 @@ struct Pending {
     before: u32,
 }
 
+{% if experiment == 1 -%}
+fn begin_rank(digit: u32) -> Pending { return Pending(0u, 0u, atomicAdd(&memory[counter(digit)], 1u)); }
+fn end_rank(pending: Pending) -> u32 { return pending.before; }
+{%- else -%}
 fn begin_rank(digit: u32) -> Pending {
 {%- for bit in 0..8 %}
     let set{{ bit }} = (digit & {{ 1 << bit }}u) != 0u;
     let votes{{ bit }} = subgroupBallot(set{{ bit }}){% if ballots.most <= 32 %}.x{% endif %};
     let alike{{ bit }} = select(~votes{{ bit }}, votes{{ bit }}, set{{ bit }});
 {%- endfor %}
+{%- if experiment == 2 %}
+    let low = ~0u{% for bit in 0..5 %} & (votes{{ bit }} ^ (((lane >> {{ bit }}u) & 1u) - 1u)){% endfor %};
+    let high = ~0u{% for bit in 0..3 %} & (votes{{ bit + 5 }} ^ (((lane >> {{ bit }}u) & 1u) - 1u)){% endfor %};
+    let peers = subgroupShuffle(low, digit & 31u) & subgroupShuffle(high, digit >> 5u);
+{%- else if experiment == 3 %}
+    var peers = ~0u;
+{%- for bit in 0..8 %}
+    if set{{ bit }} { peers &= votes{{ bit }}; } else { peers &= ~votes{{ bit }}; }
+{%- endfor %}
+{%- else %}
     let peers = alike0 & alike1 & alike2 & alike3 & alike4 & alike5 & alike6 & alike7;
+{%- endif %}
 {%- if ballots.most <= 32 %}
     let rank = countOneBits(peers & ((1u << lane) - 1u));
     let leader = firstLeadingBit(peers & (~0u >> (32u - lanes)));
@@ -48,6 +63,7 @@ fn begin_rank(digit: u32) -> Pending {
 fn end_rank(pending: Pending) -> u32 {
     return my_count(subgroupShuffle(pending.before, pending.leader)) + pending.rank;
 }
+{%- endif %}
 {%- if ballots.most > 32 %}
 
 fn lanes_below(end: u32) -> vec4<u32> {
