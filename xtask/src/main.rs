@@ -9,6 +9,7 @@ mod layout;
 mod lint;
 mod process;
 mod steps;
+mod swiftshader;
 mod test;
 mod workspace;
 

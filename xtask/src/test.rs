@@ -9,7 +9,7 @@ use crate::install::Installer;
 use crate::process::Run;
 use crate::steps::{self, Outcome};
 use crate::workspace::Workspace;
-use crate::{browser, cooperative, lint};
+use crate::{browser, cooperative, lint, swiftshader};
 
 /// The packages and features of the test build. Whatever builds tests passes these, so that Cargo
 /// resolves the same features each time and compiles once.
@@ -34,6 +34,8 @@ enum Step {
     Workspace,
     /// Cooperative matrices, where a driver has them
     Cooperative,
+    /// Scans and sorts on subgroups of four lanes
+    Swiftshader,
     /// WebGPU in headless Chromium
     Browser,
     /// The benchmark kit's runner
@@ -50,6 +52,7 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
                 workspace.cargo(&["test", "--no-fail-fast"]).args(TEST_BUILD).run()?;
             }
             Step::Cooperative => return cooperative::test(workspace, installer),
+            Step::Swiftshader => return swiftshader::test(workspace, installer),
             Step::Browser => browser::test(workspace, installer, options.wasm.as_deref())?,
             Step::Kit if cfg!(windows) => {
                 return Ok(Outcome::NotRun("its stand-in programs are Unix scripts".into()));

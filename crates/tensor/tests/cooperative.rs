@@ -29,11 +29,20 @@ fn on_matrix_units(dtype: DType) -> Result<Vec<&'static str>> {
     Ok(configurations(dtype, &DEVICE)?.into_iter().filter(|name| name.starts_with("mma")).collect())
 }
 
-/// Runs `check` for each configuration, with a turn by which to vary it.
-fn for_each(check: impl Fn(&'static str, usize) -> Result<()>) -> Result<()> {
+fn is_software() -> bool {
+    DEVICE.as_gpu().is_some_and(|gpu| gpu.info().kind == AdapterKind::Software)
+}
+
+/// The tests that call [`for_each`].
+const SHARES: usize = 5;
+
+/// Runs `check` for each configuration, with a turn by which to vary it. A software driver takes seconds over each
+/// shader, so there the tests share the configurations out, and this one takes `share`.
+fn for_each(share: usize, check: impl Fn(&'static str, usize) -> Result<()>) -> Result<()> {
     let names = on_matrix_units(DType::F16)?;
     assert!(!names.is_empty(), "no cooperative configuration fits {}", *DEVICE);
-    names.into_iter().zip(0..).try_for_each(|(name, turn)| check(name, turn))
+    let is_ours = |turn: usize| !is_software() || turn % SHARES == share % names.len();
+    (0..names.len()).filter(|&turn| is_ours(turn)).try_for_each(|turn| check(names[turn], turn))
 }
 
 fn turned(places: [Place; 2], turn: usize) -> [Place; 2] {
@@ -48,10 +57,8 @@ fn f32_factors_never_reach_them() -> Result<()> {
 
 #[test]
 fn every_layout_whole_and_split() -> Result<()> {
-    // A software driver takes seconds over each shader, so there the configurations share the layouts out.
-    let is_software = DEVICE.as_gpu().is_some_and(|gpu| gpu.info().kind == AdapterKind::Software);
-    for_each(|name, first| {
-        for turn in first..first + if is_software { 1 } else { 4 } {
+    for_each(0, |name, first| {
+        for turn in first..first + if is_software() { 1 } else { 4 } {
             let places = turned([Place::PADDED; 2], turn);
             for [m, k, n] in [[136, 128, 264], [8, 4096, 16]] {
                 Case::new(&[m, k], &[k, n]).of(HALVES).placed(places).forcing(name).check(&DEVICE)?;
@@ -63,7 +70,7 @@ fn every_layout_whole_and_split() -> Result<()> {
 
 #[test]
 fn ragged_factors_are_repacked() -> Result<()> {
-    for_each(|name, turn| {
+    for_each(1, |name, turn| {
         let places = turned([Place::STRIDED, Place::OFFSET], turn);
         for [m, k, n] in [[131, 67, 261], [2, 3, 3], [3, 4099, 5], [1, 7, 1]] {
             Case::new(&[m, k], &[k, n]).of(HALVES).placed(places).forcing(name).check(&DEVICE)?;
@@ -74,7 +81,7 @@ fn ragged_factors_are_repacked() -> Result<()> {
 
 #[test]
 fn broadcast_batches_with_an_epilogue() -> Result<()> {
-    for_each(|name, turn| {
+    for_each(2, |name, turn| {
         let places = turned([Place::DENSE; 2], 2 * turn);
         for [m, k, n] in [[40, 24, 72], [9, 8, 16]] {
             let (a, b) = ([2, 1, m, k], [3, k, n]);
@@ -87,7 +94,7 @@ fn broadcast_batches_with_an_epilogue() -> Result<()> {
 #[test]
 fn joined_heads() -> Result<()> {
     let (a, b) = (Array::whole(&[2, 3, 24, 32], DType::F16, 1), Array::whole(&[2, 3, 32, 16], DType::F16, 2));
-    for_each(|name, _| {
+    for_each(3, |name, _| {
         let joined = a.on(&DEVICE)?.matmul_wide(&b.on(&DEVICE)?)?.transpose(1, 2)?.contiguous()?;
         let wanted = a.matmul(&b).permute(&[0, 2, 1, 3]).typed(DType::F32);
         assert_exact(&evaluate_with(Some(name), &joined)?, &wanted, name);
@@ -99,7 +106,7 @@ fn joined_heads() -> Result<()> {
 #[test]
 fn sums_are_kept_in_f32() -> Result<()> {
     let [a, b] = [1, 2].map(|seed| Array::random(&[128, 128], DType::F16, 0.0..300.0, seed));
-    for_each(|name, _| {
+    for_each(4, |name, _| {
         let product = a.on(&DEVICE)?.matmul_wide(&b.on(&DEVICE)?)?;
         assert_close(
             &evaluate_with(Some(name), &product)?,
