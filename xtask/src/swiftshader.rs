@@ -28,7 +28,9 @@ pub(crate) fn test(workspace: &Workspace, installer: &Installer) -> Result<Outco
     installer.vulkan_driver()?;
     let browser = installer.chromium()?.canonicalize()?;
     let folders = browser.parent().into_iter().chain(FOLDERS.map(Path::new));
-    let Some(driver): Option<PathBuf> = folders.map(|folder| folder.join(MANIFEST)).find(|file| file.exists()) else {
+    let Some(driver): Option<PathBuf> =
+        folders.map(|folder| folder.join(MANIFEST)).find(|file| file.exists())
+    else {
         return Ok(Outcome::NotRun(format!("{} comes without {MANIFEST}", browser.display())));
     };
     let mut tests = workspace.cargo(&["test", "--test", "primitives"]);

@@ -4,6 +4,7 @@
 #![cfg(target_family = "wasm")]
 
 mod formulas;
+mod primitives;
 mod runtime;
 mod tensors;
 mod variants;
@@ -52,6 +53,8 @@ tests! {
         runtime::a_kernel_that_only_browsers_reject,
         runtime::timer_and_profiler,
         runtime::budget_and_trim,
+        primitives::primitives_chain,
+        primitives::primitives_chain_on_the_baseline,
         formulas::a_formula_in_every_tier,
         variants::every_shader_compiles,
         variants::pipelines_build;

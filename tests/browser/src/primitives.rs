@@ -16,7 +16,8 @@ async fn chain(gpu: &Gpu) -> Outcome {
     let keep = Predicate::new("fn keep(item: u32, by: u32) -> bool { return item % by != 0; }")?.with(&3u32);
     let (input, kept, count) = (Buffer::from_vec(items), Buffer::zeros(LEN.into())?, Buffer::zeros(1)?);
     for (sweep, stall) in [(false, 0), (true, 0), (true, 2)] {
-        let (tuning, sums) = (Tuning { sweep: Some(sweep), stall, ..Tuning::default() }, Buffer::zeros(LEN.into())?);
+        let (tuning, sums) =
+            (Tuning { sweep: Some(sweep), stall, ..Tuning::default() }, Buffer::zeros(LEN.into())?);
         Select::matching(&keep).compact(&input, &kept, &count).execute(gpu)?;
         Sort::new().keys(&kept, &kept).counted(&count).tuned(tuning).execute(gpu)?;
         Scan::new(Add).of(&kept, &sums).counted(&count).tuned(tuning).execute(gpu)?;

@@ -10,7 +10,7 @@ use wasm_bindgen_futures::JsFuture;
 use crate::Outcome;
 
 /// A software driver takes seconds over a large kernel, so no more are begun after this.
-const PIPELINE_MILLISECONDS: f64 = 40_000.0;
+const PIPELINE_MILLISECONDS: f64 = 20_000.0;
 
 fn describe(error: JsValue) -> String {
     format!("{error:?}")
@@ -57,8 +57,11 @@ impl Compiler {
 
     /// The variants for browsers that this one has the features for, and then those that it lacks f16 for.
     fn variants(&self) -> (Vec<Variant>, Vec<Variant>) {
-        let all = warpweft_kernels::variants().into_iter().chain(warpweft_expr::variants());
-        let portable = all.filter(|variant| !variant.interface.needs.cooperative_matrix);
+        let all = [warpweft_kernels::variants(), warpweft_primitives::variants(), warpweft_expr::variants()];
+        let portable = all.into_iter().flatten().filter(|variant| {
+            let needs = variant.interface.needs;
+            !needs.cooperative_matrix && !needs.f64
+        });
         portable.partition(|variant| self.has_f16 || !variant.interface.needs.f16)
     }
 

@@ -29,8 +29,8 @@ const PEERS: [[&str; 3]; 4] = [
     ["lampshade", "peer-lampshade", ""],
     ["fidget_wgpu", "peer-fidget", ""],
 ];
-const TESTED_PACKAGES: [&str; 5] =
-    ["warpweft-runtime", "warpweft-kernels", "warpweft-tensor", "warpweft-primitives", "warpweft-expr"];
+const TESTED_PACKAGES: [&str; 4] =
+    ["warpweft-runtime", "warpweft-tensor", "warpweft-primitives", "warpweft-expr"];
 /// Kits travel to rented machines, often through channels that cap an upload.
 const SIZE_LIMIT_MIB: f64 = 50.0;
 

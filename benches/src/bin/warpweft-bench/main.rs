@@ -33,7 +33,8 @@ fn run() -> Result<(), Failure> {
     let (flags, filters): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
     if flags.iter().any(|flag| {
-        !["--cpu", "--profile", "--configs", "--tiles", "--primitives", "--soak", "--formulas"].contains(&flag.as_str())
+        !["--cpu", "--profile", "--configs", "--tiles", "--primitives", "--soak", "--formulas"]
+            .contains(&flag.as_str())
     }) {
         return Err(USAGE.into());
     }

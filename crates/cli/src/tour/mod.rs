@@ -8,6 +8,7 @@ mod files;
 mod formulas;
 mod input;
 mod kernel;
+mod primitives;
 mod table;
 mod tensors;
 mod timing;
@@ -24,7 +25,7 @@ use self::table::Row;
 use crate::device::Choice;
 use crate::output::note;
 
-/// Gives no row if it does not apply to the device.
+/// Gives no row if it needs a GPU and has none.
 type Step = fn(&Tour<'_>) -> Result<Option<Row>>;
 
 const STEPS: &[(&str, Step)] = &[
@@ -34,6 +35,8 @@ const STEPS: &[(&str, Step)] = &[
     ("sum of squares by row", tensors::reduction),
     ("softmax", tensors::softmax),
     ("attention", tensors::attention),
+    ("running sum", primitives::scan),
+    ("stable sort", primitives::sort),
     ("a typed formula's slope", formulas::slope),
     ("your own WGSL: a blur", kernel::blur),
     ("safetensors round trip", files::safetensors),
@@ -100,9 +103,12 @@ impl<'a> Tour<'a> {
             None => writeln!(out, "Warpweft on the CPU\n")?,
         }
         table::header(out)?;
-        let mut wrong = Vec::new();
+        let (mut wrong, mut left_out) = (Vec::new(), Vec::new());
         for &(name, step) in STEPS {
-            let Some(row) = step(self).context(name)? else { continue };
+            let Some(row) = step(self).context(name)? else {
+                left_out.push(name);
+                continue;
+            };
             row.write(name, out)?;
             wrong.extend((!row.check.passed()).then_some(name));
         }
@@ -117,6 +123,10 @@ impl<'a> Tour<'a> {
                 stats.pipelines.compile_time,
                 Bytes(stats.memory.peak_reserved)
             )?;
+        }
+        if !left_out.is_empty() {
+            let names = left_out.join("; ");
+            note(format_args!("these steps need a GPU, or `--device gpu` and a software driver: {names}"));
         }
         if cfg!(debug_assertions) {
             note("this is a debug build; for real timings, build with --release");

@@ -27,20 +27,28 @@ fn step(
 }
 
 pub(super) fn scan(tour: &Tour<'_>) -> Result<Option<Row>> {
-    step(tour, |input, output| Scan::new(Add).of(input, output), |result| {
-        let add = |sum: &mut f64, &value: &f32| {
-            *sum += f64::from(value);
-            Some(*sum)
-        };
-        let sums: Vec<f64> = tour.a.values.iter().scan(0.0, add).collect();
-        Ok(Check::samples(result, |_, index| sums[index])?)
-    })
+    step(
+        tour,
+        |input, output| Scan::new(Add).of(input, output),
+        |result| {
+            let add = |sum: &mut f64, &value: &f32| {
+                *sum += f64::from(value);
+                Some(*sum)
+            };
+            let sums: Vec<f64> = tour.a.values.iter().scan(0.0, add).collect();
+            Ok(Check::samples(result, |_, index| sums[index])?)
+        },
+    )
 }
 
 pub(super) fn sort(tour: &Tour<'_>) -> Result<Option<Row>> {
-    step(tour, |input, output| Sort::new().keys(input, output), |result| {
-        let mut expected = tour.a.values.to_vec();
-        expected.sort_unstable_by(f32::total_cmp);
-        Ok(Check::exact(result.to_vec::<f32>()? == expected))
-    })
+    step(
+        tour,
+        |input, output| Sort::new().keys(input, output),
+        |result| {
+            let mut expected = tour.a.values.to_vec();
+            expected.sort_unstable_by(f32::total_cmp);
+            Ok(Check::exact(result.to_vec::<f32>()? == expected))
+        },
+    )
 }

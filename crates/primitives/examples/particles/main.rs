@@ -31,7 +31,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     // The application's own device and buffers.
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
     let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
-    let (device, queue) = pollster::block_on(adapter.request_device(&wgpu31::device_descriptor(&adapter, GpuConfig::new())?))?;
+    let (device, queue) =
+        pollster::block_on(adapter.request_device(&wgpu31::device_descriptor(&adapter, GpuConfig::new())?))?;
     let cloud = galaxy();
     let renderer = Renderer::new(&device, &cloud);
 
@@ -42,13 +43,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     let depths = wgpu31::import::<f32>(&gpu, &renderer.depths)?;
     let instances = wgpu31::import::<u32>(&gpu, &renderer.arguments)?.slice(1..2)?;
     let in_view = Predicate::new(IN_VIEW)?;
-    let farthest_first = Sort::new().descending().pairs(&depths, &visible, &depths, &visible).counted(&instances);
+    let farthest_first =
+        Sort::new().descending().pairs(&depths, &visible, &depths, &visible).counted(&instances);
 
     for frame in 0..FRAMES {
         let camera = camera(frame);
         queue.write_buffer(&renderer.camera, 0, bytemuck::bytes_of(&camera));
         let mut encoder = device.create_command_encoder(&Default::default());
-        Select::matching(&in_view.with(&camera)).compact(&particles, &visible, &instances).record(&gpu, &mut encoder)?;
+        Select::matching(&in_view.with(&camera))
+            .compact(&particles, &visible, &instances)
+            .record(&gpu, &mut encoder)?;
         renderer.measure(&mut encoder);
         farthest_first.record(&gpu, &mut encoder)?;
         renderer.draw(&mut encoder);
@@ -59,7 +63,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let expected = cloud.iter().filter(|particle| is_in_view(particle, &camera(FRAMES - 1))).count();
     // Rounding may decide a particle on the very edge of the view.
     if drawn.len().abs_diff(expected) > 2 || !drawn.is_sorted_by(|far, near| far >= near) {
-        return Err(format!("{} particles were drawn, of {expected} in view, or out of order", drawn.len()).into());
+        return Err(
+            format!("{} particles were drawn, of {expected} in view, or out of order", drawn.len()).into()
+        );
     }
     println!("{}: drew {} of {PARTICLES} particles, farthest first", gpu.info(), drawn.len());
     std::env::args().nth(1).map_or(Ok(()), |path| save(&gpu, &renderer, &path))
@@ -70,15 +76,23 @@ fn galaxy() -> Vec<Particle> {
     let particle = |index: u32| {
         let radius = 4.0 * rng.f32();
         let angle = (index % 3) as f32 * TAU / 3.0 + radius + 0.8 * rng.f32() * rng.f32();
-        let position = [radius * angle.cos(), (rng.f32() - rng.f32()) * 0.3 / (0.5 + radius), radius * angle.sin()];
-        Particle { position, colour: [255 - (50.0 * radius) as u8, 190 - rng.u8(..70), 90 + (40.0 * radius) as u8, 200] }
+        let position =
+            [radius * angle.cos(), (rng.f32() - rng.f32()) * 0.3 / (0.5 + radius), radius * angle.sin()];
+        Particle {
+            position,
+            colour: [255 - (50.0 * radius) as u8, 190 - rng.u8(..70), 90 + (40.0 * radius) as u8, 200],
+        }
     };
     (0..PARTICLES).map(particle).collect()
 }
 
 fn camera(frame: u32) -> Camera {
     let (sin, cos) = (frame as f32 * TAU / 64.0).sin_cos();
-    Camera { eye: [3.0 * sin, 1.0, 3.0 * cos, 0.0], right: [cos, 0.0, -sin, 0.0], forward: [-sin, 0.0, -cos, 0.0] }
+    Camera {
+        eye: [3.0 * sin, 1.0, 3.0 * cos, 0.0],
+        right: [cos, 0.0, -sin, 0.0],
+        forward: [-sin, 0.0, -cos, 0.0],
+    }
 }
 
 fn is_in_view(particle: &Particle, camera: &Camera) -> bool {
@@ -90,7 +104,8 @@ fn is_in_view(particle: &Particle, camera: &Camera) -> bool {
 fn save(gpu: &Gpu, renderer: &Renderer, path: &str) -> Result<(), Box<dyn Error>> {
     use warpweft_primitives::runtime::wgpu31::{device, export, queue};
     let pixels = Buffer::<[u8; 4]>::zeros((SIDE * SIDE).into())?;
-    let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(4 * SIDE), rows_per_image: None };
+    let layout =
+        wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(4 * SIDE), rows_per_image: None };
     let to = wgpu::TexelCopyBufferInfo { buffer: &export(gpu, &pixels)?.buffer, layout };
     let mut encoder = device(gpu).create_command_encoder(&Default::default());
     encoder.copy_texture_to_buffer(renderer.target.as_image_copy(), to, renderer.target.size());

@@ -42,7 +42,8 @@ impl Renderer {
         let particles = buffer(bytemuck::cast_slice(all), Usage::STORAGE);
         let visible = buffer(bytemuck::cast_slice(all), Usage::STORAGE | Usage::VERTEX);
         let depths = buffer(&vec![0; 4 * all.len()], Usage::STORAGE | Usage::COPY_SRC);
-        let arguments = buffer(bytemuck::bytes_of(&[4u32, 0, 0, 0]), Usage::STORAGE | Usage::INDIRECT | Usage::COPY_SRC);
+        let arguments =
+            buffer(bytemuck::bytes_of(&[4u32, 0, 0, 0]), Usage::STORAGE | Usage::INDIRECT | Usage::COPY_SRC);
         let camera = buffer(&[0; size_of::<Camera>()], Usage::UNIFORM | Usage::COPY_DST);
         let target = device.create_texture(&wgpu::TextureDescriptor {
             label: None,
@@ -58,13 +59,29 @@ impl Renderer {
         let module = &device.create_shader_module(wgpu::include_wgsl!("draw.wgsl"));
         let (measure, draw) = (measuring(device, module), drawing(device, module));
         let group = |layout, buffers: &[&wgpu::Buffer]| {
-            let entry = |(binding, buffer): (u32, &&_)| wgpu::BindGroupEntry { binding, resource: wgpu::Buffer::as_entire_binding(buffer) };
+            let entry = |(binding, buffer): (u32, &&_)| wgpu::BindGroupEntry {
+                binding,
+                resource: wgpu::Buffer::as_entire_binding(buffer),
+            };
             let entries: Vec<_> = (0..).zip(buffers).map(entry).collect();
-            device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &layout, entries: &entries })
+            device.create_bind_group(&wgpu::BindGroupDescriptor {
+                label: None,
+                layout: &layout,
+                entries: &entries,
+            })
         };
         let measure_group = group(measure.get_bind_group_layout(0), &[&camera, &visible, &depths]);
         let draw_group = group(draw.get_bind_group_layout(0), &[&camera]);
-        Self { particles, visible, depths, arguments, camera, target, measure: (measure, measure_group), draw: (draw, draw_group) }
+        Self {
+            particles,
+            visible,
+            depths,
+            arguments,
+            camera,
+            target,
+            measure: (measure, measure_group),
+            draw: (draw, draw_group),
+        }
     }
 
     /// Fills `depths` from `visible`.
@@ -81,10 +98,15 @@ impl Renderer {
             view: &self.target.create_view(&Default::default()),
             depth_slice: None,
             resolve_target: None,
-            ops: wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLACK), store: wgpu::StoreOp::Store },
+            ops: wgpu::Operations {
+                load: wgpu::LoadOp::Clear(wgpu::Color::BLACK),
+                store: wgpu::StoreOp::Store,
+            },
         };
-        let mut pass =
-            encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments: &[Some(colour)], ..Default::default() });
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(colour)],
+            ..Default::default()
+        });
         pass.set_pipeline(&self.draw.0);
         pass.set_bind_group(0, &self.draw.1, &[]);
         pass.set_vertex_buffer(0, self.visible.slice(..));
@@ -113,9 +135,22 @@ fn drawing(device: &wgpu::Device, module: &wgpu::ShaderModule) -> wgpu::RenderPi
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: None,
         layout: None,
-        vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers: &[Some(instances)] },
-        fragment: Some(wgpu::FragmentState { module, entry_point: None, compilation_options: Default::default(), targets: &[Some(blended)] }),
-        primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() },
+        vertex: wgpu::VertexState {
+            module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            buffers: &[Some(instances)],
+        },
+        fragment: Some(wgpu::FragmentState {
+            module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            targets: &[Some(blended)],
+        }),
+        primitive: wgpu::PrimitiveState {
+            topology: wgpu::PrimitiveTopology::TriangleStrip,
+            ..Default::default()
+        },
         depth_stencil: None,
         multisample: Default::default(),
         multiview_mask: None,

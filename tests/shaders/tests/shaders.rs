@@ -1,7 +1,6 @@
 //! Every listed shader variant is valid, agrees with Rust about its parameters, and translates for Metal and DX12.
 
 use naga::{Module, TypeInner, back, valid};
-use warpweft_kernels::variants;
 use warpweft_shaders::{
     Target, Variant,
     kernels::{IndexSelectParams, MapParams, MatmulParams, ReduceParams, RowsParams},
@@ -14,6 +13,7 @@ fn validate(variant: &Variant, target: Target) -> (Module, valid::ModuleInfo) {
     let mut can = Can::default();
     can.set(Can::IMMEDIATES, target.immediates);
     can.set(Can::SHADER_FLOAT16, needs.f16);
+    can.set(Can::FLOAT64 | Can::SHADER_INT64, needs.f64);
     can.set(Can::SUBGROUP, needs.subgroups);
     can.set(Can::COOPERATIVE_MATRIX, needs.cooperative_matrix);
     let module = naga::front::wgsl::parse_str(&wgsl)
@@ -37,7 +37,7 @@ fn parameters_lie_where_rust_puts_them() {
         IndexSelectParams::OFFSETS,
         MatmulParams::OFFSETS,
     ];
-    for variant in variants() {
+    for variant in warpweft_kernels::variants() {
         let (module, _) = validate(&variant, Target { immediates: true, browser: false });
         let (_, params) = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some("Params")).unwrap();
         let TypeInner::Struct { members, span } = &params.inner else { panic!("Params is a struct") };
@@ -53,8 +53,14 @@ fn parameters_lie_where_rust_puts_them() {
 
 #[test]
 fn variants_translate_to_msl_and_hlsl() {
-    for variant in variants() {
+    for variant in
+        [warpweft_kernels::variants(), warpweft_primitives::variants(), warpweft_expr::variants()].concat()
+    {
         let (module, info) = validate(&variant, Target::default());
+        // Only Vulkan has f64.
+        if variant.interface.needs.f64 {
+            continue;
+        }
         let options =
             back::msl::Options { lang_version: (3, 0), fake_missing_bindings: true, ..Default::default() };
         let (msl, _) =
