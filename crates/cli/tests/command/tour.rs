@@ -2,23 +2,25 @@
 
 use crate::{fails, succeeds, warpweft};
 
-/// Asserts that every step passed, and that the WGSL one ran only if there is a GPU.
+/// Asserts that every step passed, and that those which need a GPU ran only if there is one.
 fn assert_passed(stdout: &str, on_gpu: bool) {
+    let passed = |step| stdout.lines().any(|line| line.contains(step) && line.contains("/s  ok"));
     for step in [
         "f32 matmul",
         "f16 matmul",
         "elementwise",
-        "sum",
+        "sum of squares",
         "softmax",
         "attention",
         "formula",
         "safetensors",
         ".npy",
     ] {
-        let row = stdout.lines().find(|line| line.contains(step));
-        assert!(row.is_some_and(|row| row.contains("/s  ok")), "no good row for {step} in\n{stdout}");
+        assert!(passed(step), "no good row for {step} in\n{stdout}");
     }
-    assert_eq!(stdout.contains("WGSL"), on_gpu, "{stdout}");
+    for step in ["running sum", "stable sort", "WGSL"] {
+        assert_eq!(passed(step), on_gpu, "{step} in\n{stdout}");
+    }
     assert_eq!(stdout.starts_with("Warpweft on the CPU"), !on_gpu, "{stdout}");
 }
 

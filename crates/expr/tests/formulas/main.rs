@@ -7,7 +7,6 @@ mod language;
 mod ops;
 mod points;
 mod programs;
-mod shaders;
 mod shapes;
 mod surfaces;
 mod symbolic;
