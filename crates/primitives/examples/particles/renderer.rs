@@ -54,16 +54,16 @@ impl Renderer {
             format: FORMAT,
             usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
             view_formats: &[],
+            texture_binding_view_dimension: None,
         });
 
         let module = &device.create_shader_module(wgpu::include_wgsl!("draw.wgsl"));
         let (measure, draw) = (measuring(device, module), drawing(device, module));
         let group = |layout, buffers: &[&wgpu::Buffer]| {
-            let entry = |(binding, buffer): (u32, &&_)| wgpu::BindGroupEntry {
-                binding,
-                resource: wgpu::Buffer::as_entire_binding(buffer),
-            };
-            let entries: Vec<_> = (0..).zip(buffers).map(entry).collect();
+            let entries: Vec<_> = (0..)
+                .zip(buffers)
+                .map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() })
+                .collect();
             device.create_bind_group(&wgpu::BindGroupDescriptor {
                 label: None,
                 layout: &layout,
