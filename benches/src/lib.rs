@@ -11,7 +11,6 @@ mod primitives;
 mod shapes;
 
 pub use case::{Case, Failure};
-pub use formulas::sweep_formulas;
 pub use model::{minilm_inputs, random_minilm};
 use primitives::Keys;
 pub use primitives::sweep_primitives;

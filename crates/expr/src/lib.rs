@@ -42,7 +42,7 @@ mod variants;
 pub use builder::Expr;
 pub use diagnostic::Diagnostic;
 pub use error::{Error, Result};
-pub use eval::{Axis, Evaluator, Inputs, Outputs, Real, SWEEP, Tier};
+pub use eval::{Axis, Evaluator, Inputs, Outputs, Real, Tier};
 pub use formula::Formula;
 pub use interval::{Interval, Intervals};
 pub use shape::{Camera, Curve, Hit, Mask, Picture, Shape, Surface, Tuning, View};

@@ -76,7 +76,10 @@ pub(crate) fn predicate(wgsl: &str, item_bytes: usize) -> Result<(Foreign, u32)>
     Ok((Foreign::new(&text, item.words, snippet.wide), second.map_or(0, |second| second.words)))
 }
 
-fn signature(snippet: &Snippet, name: &str) -> Option<(Vec<Handle<Type>>, Option<Handle<Type>>)> {
+/// The types of a function's arguments, and of its result.
+type Signature = (Vec<Handle<Type>>, Option<Handle<Type>>);
+
+fn signature(snippet: &Snippet, name: &str) -> Option<Signature> {
     let (_, function) =
         snippet.module.functions.iter().find(|(_, function)| function.name.as_deref() == Some(name))?;
     Some((

@@ -18,34 +18,29 @@ pub struct Tuning {
     pub shape: Option<[u32; 2]>,
     /// Whether tiles go to workgroups in order of arrival.
     pub tickets: Option<bool>,
-    /// Whether a sort's counters lie under its tile.
-    pub overlaid: Option<bool>,
-    /// The tiles that a sort's look back reads at a time.
-    pub reach: Option<u32>,
-    /// Temporary.
-    pub experiment: u32,
+    /// The parts in which a sort's tile passes through workgroup memory.
+    pub windows: Option<u32>,
 }
 
-/// A way to run a sort's passes.
+/// A way to run a sort's passes, with workgroups of 256 threads.
 struct SortConfig {
     name: &'static str,
     sweep: bool,
-    threads: u32,
     /// The words of keys that each thread holds. At 12, a tile's statuses are a twelfth of its keys.
     words: u32,
+    windows: u32,
 }
 
-const SORT_CONFIGS: [SortConfig; 6] = [
-    SortConfig { name: "sweep 256x32", sweep: true, threads: 256, words: 32 },
-    SortConfig { name: "sweep 256x20", sweep: true, threads: 256, words: 20 },
-    SortConfig { name: "sweep 256x12", sweep: true, threads: 256, words: 12 },
-    SortConfig { name: "table 256x32", sweep: false, threads: 256, words: 32 },
-    SortConfig { name: "table 256x20", sweep: false, threads: 256, words: 20 },
-    SortConfig { name: "table 256x12", sweep: false, threads: 256, words: 12 },
+const SORT_CONFIGS: [SortConfig; 5] = [
+    SortConfig { name: "sweep 32", sweep: true, words: 32, windows: 2 },
+    SortConfig { name: "sweep 28", sweep: true, words: 28, windows: 2 },
+    SortConfig { name: "sweep 12", sweep: true, words: 12, windows: 1 },
+    SortConfig { name: "table 28", sweep: false, words: 28, windows: 2 },
+    SortConfig { name: "table 12", sweep: false, words: 12, windows: 1 },
 ];
 
 /// With fewer tiles than this, a large GPU is better filled by smaller ones.
-const ENOUGH_TILES: u64 = 512;
+const ENOUGH_TILES: u64 = 256;
 
 /// Discrete GPUs have the registers for large tiles, and in practice let a started workgroup finish.
 fn is_large(gpu: &Gpu) -> bool {
@@ -55,7 +50,8 @@ fn is_large(gpu: &Gpu) -> bool {
 /// How many workgroups to use where each can take any amount, given `len` items taken `step` at a time, and the items
 /// of each. Few groups mean few global atomics at the end; a cap on the steps keeps each group's time short.
 pub(crate) fn spread(len: u64, step: u32) -> (u64, u32) {
-    let steps = len.div_ceil(step.into()).div_ceil(2048).clamp(1, 256) as u32;
+    let all = len.div_ceil(step.into());
+    let steps = all.div_ceil(2048).max((all / 256).min(8)).clamp(1, 256) as u32;
     (len.div_ceil((steps * step).into()), steps * step)
 }
 
@@ -65,8 +61,9 @@ impl Planner {
         self.tuning.patience.unwrap_or(if is_large(self.gpu()) { 256 } else { 8 })
     }
 
+    /// Discrete GPUs start workgroups in order anyway, and the ticket would cost a sort 4%.
     pub(crate) fn tickets(&self) -> bool {
-        self.tuning.tickets.unwrap_or(true)
+        self.tuning.tickets.unwrap_or(!is_large(self.gpu()))
     }
 
     /// Refuses work with 64-bit types on a device that lacks them.
@@ -99,7 +96,7 @@ impl Planner {
         if tile.workgroup_bytes() > caps.max_workgroup_bytes {
             tile.threads = 128;
         }
-        let words = if is_large(self.gpu()) { 32 } else { 16 };
+        let words = if is_large(self.gpu()) { 48 } else { 16 };
         tile.rounds = (words / (tile.run() * tile.sum_words())).max(256 / tile.threads);
         if let Some(shape) = self.tuning.shape {
             [tile.threads, tile.rounds] = shape;
@@ -111,29 +108,19 @@ impl Planner {
     pub(crate) fn scatter(&self, scalar: Scalar, values: Values, len: u64) -> (Scatter, bool) {
         let (gpu, tuning) = (self.gpu(), self.tuning);
         let shader = |config: &SortConfig| {
-            let [threads, rows] = tuning.shape.unwrap_or([config.threads, config.words / scalar.words()]);
-            let (overlaid, reach) =
-                (tuning.overlaid.unwrap_or(true), tuning.reach.unwrap_or(if is_large(gpu) { 8 } else { 2 }));
-            fit(
-                gpu.capabilities(),
-                Scatter {
-                    scalar,
-                    values,
-                    threads,
-                    rows,
-                    ballots: None,
-                    overlaid,
-                    reach,
-                    experiment: tuning.experiment,
-                },
-            )
+            let [threads, rows] = tuning.shape.unwrap_or([256, config.words / scalar.words()]);
+            let windows = tuning.windows.unwrap_or(config.windows);
+            fit(gpu.capabilities(), Scatter { scalar, values, threads, rows, windows, ballots: None })
         };
         let fitting: Vec<_> =
             SORT_CONFIGS.iter().filter_map(|config| Some((config, shader(config)?))).collect();
         let sweep = tuning.sweep.unwrap_or(is_large(gpu));
         let suits = |(config, shader): &(&SortConfig, Scatter)| {
             let fills = is_large(gpu) && len >= ENOUGH_TILES * u64::from(shader.items());
-            config.sweep == sweep && (fills || config.words == 12)
+            // Longer runs of a digit help values, whose writes are the bottleneck. Keys alone gain more from a third
+            // workgroup on each multiprocessor.
+            let most = if values == Values::None { 28 } else { 32 };
+            config.sweep == sweep && config.words <= if fills { most } else { 12 }
         };
         let usual = fitting.iter().position(suits).expect("the smallest tile fits every device");
         let names = || fitting.iter().map(|(config, _)| config.name).collect();

@@ -35,19 +35,17 @@ pub fn variants() -> Vec<Variant> {
         .map(|(algebra, subgroups)| Reduce { tile: tile(algebra, true, subgroups, false) });
     let ballots = |fewest, most, or_fewer| Some(Ballots { fewest, most, or_fewer });
     let scatters = [
-        (U32, Values::None, ballots(32, 32, false), false),
-        (F32, Values::Word, ballots(32, 128, true), true),
-        (F64, Values::Words, None, true),
+        (U32, Values::None, ballots(32, 32, false)),
+        (F32, Values::Word, ballots(32, 128, true)),
+        (F64, Values::Words, None),
     ]
-    .map(|(scalar, values, ballots, overlaid)| Scatter {
+    .map(|(scalar, values, ballots)| Scatter {
         scalar,
         values,
         threads: 256,
-        rows: 3,
+        rows: 2,
+        windows: 2,
         ballots,
-        overlaid,
-        reach: 2,
-        experiment: 0,
     });
     let chores = [Clear, Copy, Gather, CheckCount, MarkOffsets, CountBits, SegmentOf, SpreadTotals, Lengths];
     let tests = [Test::Flags, Test::Changes(F32), Test::Threshold(U64), Test::Foreign { code, arguments }];

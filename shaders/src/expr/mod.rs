@@ -10,4 +10,4 @@ mod steps;
 pub use bytecode::{Action, Instruction, Operand};
 pub use function::standalone;
 pub use op::{Binary, OPCODES, SELECT, Unary};
-pub use points::{Compiled, ENTRY_WORDS, File, Interpreter, PointParams, Source};
+pub use points::{Compiled, ENTRY_WORDS, Interpreter, PointParams, Source};

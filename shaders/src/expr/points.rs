@@ -59,6 +59,8 @@ params! {
         first_segment: u32,
         /// How many segments run side by side.
         segments: u32,
+        /// How many tiles a workgroup of the interpreter takes, one after another.
+        turns: u32,
         /// 0, which no compiler can know.
         zero: u32,
     }
@@ -74,38 +76,20 @@ fn interface(columns: u32) -> Interface {
     interface
 }
 
-/// Where the interpreter keeps its registers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-pub enum File {
-    /// In workgroup memory.
-    Workgroup,
-    /// In an array of each thread's.
-    Private,
-    /// In variables, reached by a switch.
-    Named,
-}
-
 /// Runs bytecode. It binds `out`, `table`, the columns, the code and the spill slots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
 #[template(path = "expr/interpreter.wgsl")]
 pub struct Interpreter {
-    /// The threads in a workgroup.
-    pub threads: u32,
-    /// The vectors of four points that each thread takes.
-    pub quads: u32,
     /// The size of the register file.
     pub registers: u32,
-    /// Where it is.
-    pub file: File,
     /// The number of column bindings.
     pub columns: u32,
 }
 
 impl Interpreter {
-    /// The points that a workgroup takes.
-    pub fn tile(&self) -> u32 {
-        self.threads * self.quads * 4
-    }
+    const THREADS: u32 = 128;
+    /// The points that a workgroup takes at a time.
+    pub const TILE: u32 = 4 * Self::THREADS;
 
     /// The ops that are written out for every lane, or those that take the lanes in turn to keep the shader small.
     fn binary(&self, unrolled: bool) -> impl Iterator<Item = &'static Binary> {
@@ -125,7 +109,7 @@ impl Shader for Interpreter {
     const FAMILY: &'static str = "formula_interpreter";
 
     fn label(&self) -> String {
-        format!("formula interpreter, {} registers", self.registers)
+        "formula interpreter".into()
     }
 
     fn interface(&self) -> Interface {

@@ -62,7 +62,13 @@ impl Tile {
 
     /// The words of a scan's `state` for `tiles` tiles, which must be zero where there is more than one.
     pub fn state_words(&self, tiles: u64) -> u64 {
-        4 + (tiles + tiles.div_ceil(16)) * 2 * u64::from(self.sum_words())
+        (1 + tiles + tiles.div_ceil(16)) * u64::from(self.spacing())
+    }
+
+    /// The words from one published sum to the next: a cache line, or less where that would be 1% of the tile.
+    fn spacing(&self) -> u32 {
+        let room = if self.items() * self.algebra.words() >= 8192 { 32 } else { 8 };
+        (2 * self.sum_words()).next_multiple_of(room)
     }
 
     fn element(&self) -> &'static str {

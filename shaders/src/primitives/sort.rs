@@ -1,5 +1,7 @@
 //! Radix sort and radix select. Each shader that reads keys takes [`OrderParams`] before its own.
 
+use std::ops::Range;
+
 use askama::Template;
 use serde::Serialize;
 
@@ -156,18 +158,14 @@ pub struct Scatter {
     pub scalar: Scalar,
     /// What travels with them.
     pub values: Values,
-    /// The threads in a workgroup: 256 or 512.
+    /// The threads in a workgroup: a multiple of 128 from 256 up.
     pub threads: u32,
     /// The keys of each thread. A tile has fewer than 2^16.
     pub rows: u32,
+    /// The parts in which the ordered tile passes through workgroup memory. It divides `rows`.
+    pub windows: u32,
     /// How to use subgroups, if there are any.
     pub ballots: Option<Ballots>,
-    /// Whether the counters lie under the tile, which saves memory and costs a barrier.
-    pub overlaid: bool,
-    /// The tiles that a look back reads at a time.
-    pub reach: u32,
-    /// Temporary.
-    pub experiment: u32,
 }
 
 params! {
@@ -228,20 +226,26 @@ impl Scatter {
     }
 
     fn sharing(&self) -> u32 {
-        if self.ranks_by_barriers() || self.squads() * 32 > self.threads { 2 } else { 1 }
+        if self.counters_at() + self.squads() * DIGITS > self.window_words() { 2 } else { 1 }
     }
 
-    fn tile_words(&self) -> u32 {
-        self.items() * self.scalar.words()
+    fn window_words(&self) -> u32 {
+        self.items() / self.windows * self.scalar.words()
     }
 
     fn counters_at(&self) -> u32 {
-        let peers = if self.ranks_by_barriers() { self.threads / 32 * DIGITS } else { 0 };
-        if self.overlaid { peers } else { peers.max(self.tile_words()) }
+        if self.ranks_by_barriers() { self.threads / 32 * DIGITS } else { 0 }
     }
 
     fn memory_words(&self) -> u32 {
-        self.tile_words().max(self.counters_at() + self.squads() / self.sharing() * DIGITS)
+        self.window_words().max(self.counters_at() + self.squads() / self.sharing() * DIGITS)
+    }
+
+    /// The rows of `window`, in runs whose loads are issued together.
+    fn batches(&self, window: &u32) -> Vec<Range<u32>> {
+        let each = self.rows / self.windows;
+        let end = (window + 1) * each;
+        (window * each..end).step_by(8).map(|first| first..end.min(first + 8)).collect()
     }
 
     fn value_words(&self) -> &'static str {

@@ -33,8 +33,7 @@ fn run() -> Result<(), Failure> {
     let (flags, filters): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
     if flags.iter().any(|flag| {
-        !["--cpu", "--profile", "--configs", "--tiles", "--primitives", "--soak", "--formulas"]
-            .contains(&flag.as_str())
+        !["--cpu", "--profile", "--configs", "--tiles", "--primitives", "--soak"].contains(&flag.as_str())
     }) {
         return Err(USAGE.into());
     }
@@ -47,9 +46,6 @@ fn run() -> Result<(), Failure> {
     }
     if has("--tiles") {
         return sweep_tiles(&device);
-    }
-    if has("--formulas") {
-        return warpweft_benches::sweep_formulas(&device);
     }
     if has("--primitives") {
         return sweep_primitives(gpu(&device)?, wanted);

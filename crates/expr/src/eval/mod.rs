@@ -14,13 +14,12 @@ use warpweft_runtime::{
     internal::{check_writable, offload},
 };
 
-pub use self::gpu::SWEEP;
 pub(crate) use self::gpu::variants;
 use self::inputs::Bound;
 pub use self::{axis::Axis, cpu::Real, inputs::Inputs, outputs::Outputs};
 use crate::{
     Error, Formula, Result,
-    program::{Program, used_variables},
+    program::{Program, REGISTERS, used_variables},
 };
 
 /// How a formula is run.
@@ -102,7 +101,7 @@ impl Evaluator {
                     variables.len() as u32 - 1
                 });
             }
-            programs.push(Program::new(formula, &numbers, gpu::registers())?);
+            programs.push(Program::new(formula, &numbers, REGISTERS)?);
         }
         let outputs = formulas.iter().flat_map(Formula::outputs).cloned().collect();
         let code = Arc::new(Code { programs, variables, outputs });

@@ -21,7 +21,7 @@ use crate::{Formula, Result, graph::Node};
 /// turns after which some drivers end them without a word.
 pub(crate) const SEGMENT_COST: u32 = 8192;
 
-/// The size of the largest register file.
+/// The size of the register file.
 pub(crate) const REGISTERS: u8 = 16;
 
 /// Validated bytecode.

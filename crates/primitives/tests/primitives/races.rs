@@ -25,7 +25,7 @@ const COMPARE: &str = "
 
 fn no_run_differs(gpu: &Gpu) -> Outcome {
     // Only hardware has enough workgroups in flight for thousands of runs to be worth their time.
-    let (len, runs) = if gpu.info().kind == AdapterKind::Software { (50_001, 4) } else { (1_000_003, 2000) };
+    let (len, runs) = if gpu.info().kind == AdapterKind::Software { (50_001, 4) } else { (3_000_003, 2000) };
     let (compare, output) = (Kernel::new(gpu, "compare", COMPARE)?, Buffer::<u32>::zeros(len as u64)?);
     let repeat = |job: Job, expected: Vec<u32>| -> Outcome {
         let (expected, wrong) = (Buffer::from_vec(expected), Buffer::<u32>::zeros(1)?);

@@ -30,7 +30,7 @@ fn sums_at_every_length(gpu: &Gpu) -> Outcome {
     Ok(())
 }
 
-/// Stalling also hides the blocks' prefixes, so past 256 tiles a look back must take several windows.
+/// Stalling also hides the blocks' prefixes, so past 128 tiles a look back must take several windows.
 fn stalled_tiles_are_done_by_others(gpu: &Gpu) -> Outcome {
     for (len, stall) in [(70_001, 1), (70_001, 3), (65_535 * 64 + 1, 37), (65_535 * 64 + 1, 0)] {
         let (items, output) = (random(len, |rng| rng.u32(..)), untouched(len));

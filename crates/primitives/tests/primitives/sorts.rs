@@ -122,6 +122,20 @@ fn top_k_of_wide_keys() -> Outcome {
     check_top(&FULL, &samples::<u64>(40_000), &[4000])
 }
 
+/// Large tiles, which a software driver would not be given.
+#[test]
+fn tiles_pass_through_memory_in_windows() -> Outcome {
+    let tuning = Tuning { shape: Some([256, 6]), windows: Some(3), ..sort_plans()[2] };
+    for len in [1, 512, 1537, 7000] {
+        let (keys, values) = (samples::<i64>(len), random(len, |rng| rng.u64(..)));
+        let (ours, theirs, order) = (buffer(&keys), buffer(&values), argsort(&keys, false));
+        Sort::new().pairs(&ours, &theirs, &ours, &theirs).tuned(tuning).execute(&FULL)?;
+        holds(&ours, &take(&keys, &order));
+        holds(&theirs, &take(&values, &order));
+    }
+    Ok(())
+}
+
 #[test]
 fn a_hook_may_pick_any_configuration() -> Outcome {
     struct Pick(usize);
@@ -133,7 +147,7 @@ fn a_hook_may_pick_any_configuration() -> Outcome {
     }
 
     let (gpu, keys) = (open(config()), samples::<u32>(30_000));
-    for pick in 0..if gpu.info().kind == warpweft_primitives::runtime::AdapterKind::Software { 1 } else { 6 }
+    for pick in 0..if gpu.info().kind == warpweft_primitives::runtime::AdapterKind::Software { 1 } else { 5 }
     {
         gpu.set_hooks(Arc::new(Pick(pick)));
         let order = Buffer::zeros(30_000)?;

@@ -5,13 +5,16 @@
 // from zero to its one value: whoever computes a sum gets the same bits, because totals are always added left to
 // right within a block, and then block by block. That also makes float scans repeatable, in a single pass.
 //
-// The whole workgroup looks at once, a thread to a tile. An H100 finishes about 40 tiles in the time of one read,
-// which is more than a subgroup's window would keep up with.
+// Many threads look at once, a thread to a tile, since a large GPU finishes more tiles in the time of one read than
+// a subgroup would keep up with. Each sum has a cache line to itself: packed together, the stores queue behind the
+// polling, and an H100 takes 360 us over what now takes 200.
 const NONE = ~0u;
 const READY = 0x10000u;
-const PIECES = {{ 2 * tile.sum_words() }}u;
+const SPACING = {{ tile.spacing() }}u;
+// The blocks that are looked at together.
+const WINDOW = 8u;
 
-fn total_at(tile: u32) -> u32 { return 4u + tile * PIECES; }
+fn total_at(tile: u32) -> u32 { return (tile + 1u) * SPACING; }
 fn prefix_at(block: u32) -> u32 { return total_at(p.groups + block); }
 
 fn publish(at: u32, sum: Sum) {
@@ -58,8 +61,9 @@ var<private> prefix: Sum;
 
 // Sets `prefix` and gives NONE, or gives a tile whose total did not come within `p.patience` reads.
 fn look_back(own: u32) -> u32 {
-    // The window is BLOCKS blocks, counted back from this one.
+    // The window is counted back from this block. A prefix is about to appear in it, so it moves only after a while.
     var last = own / BLOCK;
+    var retries = p.patience / 4u;
     loop {
         if thread == 0u {
             atomicStore(&known, 0u);
@@ -68,7 +72,7 @@ fn look_back(own: u32) -> u32 {
         workgroupBarrier();
         let back = thread / BLOCK;
         var total = Fetched(zero(), false);
-        if back <= last {
+        if back <= min(last, WINDOW - 1u) {
             let block = last - back;
             let tile = block * BLOCK + thread % BLOCK;
             let leads = thread % BLOCK == 0u;
@@ -101,7 +105,7 @@ fn look_back(own: u32) -> u32 {
         let first = max(found.x, 1u) - 1u;
         if found.y > first * BLOCK { return found.y - 1u; }
         if found.x == 0u {
-            last -= BLOCKS - 1u;
+            if retries == 0u { last -= WINDOW - 1u; } else { retries--; }
             continue;
         }
         var sum = sealed(block_sums[last - first]);
@@ -114,7 +118,7 @@ fn look_back(own: u32) -> u32 {
         }
         // The next window overlaps this one by the block just published.
         storageBarrier();
-        last = min(last + BLOCKS - 1u, own / BLOCK);
+        last = min(last + WINDOW - 1u, own / BLOCK);
     }
     return NONE;
 }

@@ -3,6 +3,8 @@
 //
 // With wide enough subgroups a squad is one, and eight ballots find a key's peers in its row. Otherwise it is 32
 // threads, which find theirs by setting a bit in workgroup memory between barriers.
+//
+// One atomic add for each key would be faster than ballots, but no API promises that lanes are served in order.
 const SQUADS = {{ self.squads() }}u;
 // Squads to a word. No count passes 16 bits, so two share one where memory is short.
 const SHARING = {{ self.sharing() }}u;
@@ -15,6 +17,12 @@ fn counter(digit: u32) -> u32 { return COUNTERS_AT + squad / SHARING * DIGITS + 
 fn my_share(count: u32) -> u32 { return count << (squad % SHARING * 16u); }
 fn my_count(word: u32) -> u32 { return {% if self.sharing() == 2 %}(word >> (squad % 2u * 16u)) & 0xffffu{% else %}word{% endif %}; }
 
+// A key's rank and its counter wait in one word. Apart, they take three registers a key from NVIDIA's compiler.
+fn ranked(digit: u32, rank: u32) -> u32 { return counter(digit) * 0x10000u + rank; }
+
+// The key's place in the tile, once the counters hold places.
+fn slot_of(word: u32) -> u32 { return my_count(atomicLoad(&memory[word >> 16u])) + (word & 0xffffu); }
+
 {% if let Some(ballots) = ballots -%}
 // A key's rank among the peers in its row; the lane that counts them all, and in that lane the count before.
 struct Pending {
@@ -23,28 +31,13 @@ struct Pending {
     before: u32,
 }
 
-{% if experiment == 1 -%}
-fn begin_rank(digit: u32) -> Pending { return Pending(0u, 0u, atomicAdd(&memory[counter(digit)], 1u)); }
-fn end_rank(pending: Pending) -> u32 { return pending.before; }
-{%- else -%}
 fn begin_rank(digit: u32) -> Pending {
 {%- for bit in 0..8 %}
     let set{{ bit }} = (digit & {{ 1 << bit }}u) != 0u;
     let votes{{ bit }} = subgroupBallot(set{{ bit }}){% if ballots.most <= 32 %}.x{% endif %};
     let alike{{ bit }} = select(~votes{{ bit }}, votes{{ bit }}, set{{ bit }});
 {%- endfor %}
-{%- if experiment == 2 %}
-    let low = ~0u{% for bit in 0..5 %} & (votes{{ bit }} ^ (((lane >> {{ bit }}u) & 1u) - 1u)){% endfor %};
-    let high = ~0u{% for bit in 0..3 %} & (votes{{ bit + 5 }} ^ (((lane >> {{ bit }}u) & 1u) - 1u)){% endfor %};
-    let peers = subgroupShuffle(low, digit & 31u) & subgroupShuffle(high, digit >> 5u);
-{%- else if experiment == 3 %}
-    var peers = ~0u;
-{%- for bit in 0..8 %}
-    if set{{ bit }} { peers &= votes{{ bit }}; } else { peers &= ~votes{{ bit }}; }
-{%- endfor %}
-{%- else %}
     let peers = alike0 & alike1 & alike2 & alike3 & alike4 & alike5 & alike6 & alike7;
-{%- endif %}
 {%- if ballots.most <= 32 %}
     let rank = countOneBits(peers & ((1u << lane) - 1u));
     let leader = firstLeadingBit(peers & (~0u >> (32u - lanes)));
@@ -56,14 +49,13 @@ fn begin_rank(digit: u32) -> Pending {
 {%- endif %}
     var before = 0u;
     if lane == leader { before = atomicAdd(&memory[counter(digit)], my_share(rank + 1u)); }
-    return Pending(rank, leader, before);
+    return Pending(ranked(digit, rank), leader, before);
 }
 
 // Called a row later, by when the atomic has answered.
 fn end_rank(pending: Pending) -> u32 {
     return my_count(subgroupShuffle(pending.before, pending.leader)) + pending.rank;
 }
-{%- endif %}
 {%- if ballots.most > 32 %}
 
 fn lanes_below(end: u32) -> vec4<u32> {
@@ -90,6 +82,6 @@ fn rank_by_barriers(digit: u32) -> u32 {
         atomicXor(&memory[at], peers);
         atomicAdd(&memory[counter(digit)], my_share(countOneBits(peers)));
     }
-    return before + countOneBits(peers & ((1u << member) - 1u));
+    return ranked(digit, before + countOneBits(peers & ((1u << member) - 1u)));
 }
 {%- endif %}

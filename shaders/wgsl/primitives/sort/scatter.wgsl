@@ -15,7 +15,9 @@ const THREADS = {{ threads }}u;
 const ROWS = {{ rows }}u;
 const TILE = THREADS * ROWS;
 
-// `memory` holds the tile from 0 on, and until then the bits of peers. The counters may lie under it too.
+// The ordered tile passes through `memory` a window at a time: under wgpu an H100 has 48 KiB for all the workgroups
+// of a multiprocessor, and far more in registers. Until then `memory` holds the bits of peers and the counters.
+const WINDOW = TILE / {{ windows }}u;
 const COUNTERS_AT = {{ self.counters_at() }}u;
 var<workgroup> memory: array<atomic<u32>, {{ self.memory_words() }}>;
 // For each digit, a key's place in the output less its place in the tile.
@@ -23,6 +25,39 @@ var<workgroup> offsets: array<atomic<u32>, DIGITS>;
 var<workgroup> ticket: u32;
 
 fn digit_of(key: Key) -> u32 { return digit_at(key, p.shift); }
+
+fn in_window(at: u32) -> bool { return {% if windows == 1 %}true{% else %}at < WINDOW{% endif %}; }
+
+fn stage_word(at: u32, word: u32) {
+    if in_window(at) { atomicStore(&memory[at], word); }
+}
+
+fn stage_key(at: u32, key: Key) {
+{%- if scalar.words() == 2 %}
+    if in_window(at) {
+        atomicStore(&memory[at], key.x);
+        atomicStore(&memory[WINDOW + at], key.y);
+    }
+{%- else %}
+    stage_word(at, key);
+{%- endif %}
+}
+
+fn staged_word(at: u32) -> u32 { return atomicLoad(&memory[at]); }
+fn staged_key(at: u32) -> Key { return key_of(staged_word(at), {% if scalar.words() == 2 %}staged_word(WINDOW + at){% else %}0u{% endif %}); }
+
+fn store_key(index: u32, key: Key) {
+{%- if scalar.words() == 2 %}
+    output[p.output_at + 2u * index] = key.x;
+    output[p.output_at + 2u * index + 1u] = key.y;
+{%- else %}
+    output[p.output_at + index] = key;
+{%- endif %}
+}
+
+{% if self.has_values() -%}
+fn store_value(index: u32, word: u32, value: u32) { moved[p.moved_at + index * {{ self.value_words() }} + word] = value; }
+{%- endif %}
 
 {% include "primitives/sort/rank.wgsl" %}
 
@@ -126,22 +161,17 @@ fn work(group: u32, width: u32) {
     if thread < DIGITS { place_squads(THREADS / members, starts.x); }
     workgroupBarrier();
 {%- for row in 0..rows %}
-    slot{{ row }} += my_count(atomicLoad(&memory[counter(digit_of(key{{ row }}))]));
+    slot{{ row }} = slot_of(slot{{ row }});
 {%- endfor %}
-{%- if overlaid %}
-    workgroupBarrier();
-{%- endif %}
-{%- for row in 0..rows %}
-{%- if scalar.words() == 2 %}
-    atomicStore(&memory[slot{{ row }}], key{{ row }}.x);
-    atomicStore(&memory[TILE + slot{{ row }}], key{{ row }}.y);
-{%- else %}
-    atomicStore(&memory[slot{{ row }}], key{{ row }});
-{%- endif %}
-{%- endfor %}
+{%- let each = rows / windows %}
+{%- for window in 0..windows %}
 
-{%- if self.has_values() %}
-    // The values' first words travel while the group looks back.
+    workgroupBarrier();
+{%- for row in 0..rows %}
+    stage_key(slot{{ row }} - {{ window }}u * WINDOW, key{{ row }});
+{%- endfor %}
+{%- if self.has_values() && window + 1 == windows %}
+    // The values' first words travel while the last keys are written.
 {%- for row in 0..rows %}
     var value{{ row }} = p.first + first + {{ row }}u * members;
 {%- endfor %}
@@ -151,7 +181,7 @@ fn work(group: u32, width: u32) {
 {%- endfor %}
     }
 {%- endif %}
-
+{%- if window == 0 %}
     if p.plan == SWEEP {
         look_back(tile, count, starts.y - starts.x);
     } else {
@@ -162,25 +192,26 @@ fn work(group: u32, width: u32) {
         }
         workgroupBarrier();
     }
-
-{%- for row in 0..rows %}
-    let place{{ row }} = {{ row }}u * THREADS + thread;
-    let sorted{{ row }} = key_of(atomicLoad(&memory[place{{ row }}]), {% if scalar.words() == 2 %}atomicLoad(&memory[TILE + place{{ row }}]){% else %}0u{% endif %});
-{%- if row % 4 == 3 || row + 1 == rows %}
-{%- for row in row / 4 * 4..row + 1 %}
-    let to{{ row }} = atomicLoad(&offsets[digit_of(sorted{{ row }})]) + place{{ row }};
-{%- endfor %}
-{%- for row in row / 4 * 4..row + 1 %}
-    if place{{ row }} < filled {
-{%- if scalar.words() == 2 %}
-        output[p.output_at + 2u * to{{ row }}] = sorted{{ row }}.x;
-        output[p.output_at + 2u * to{{ row }} + 1u] = sorted{{ row }}.y;
 {%- else %}
-        output[p.output_at + to{{ row }}] = sorted{{ row }};
+    workgroupBarrier();
 {%- endif %}
+{%- for batch in self.batches(window) %}
+{%- for row in batch.clone() %}
+    let sorted{{ row }} = staged_key({{ row % each }}u * THREADS + thread);
+{%- endfor %}
+{%- for row in batch.clone() %}
+    let to{{ row }} = atomicLoad(&offsets[digit_of(sorted{{ row }})]) + {{ row }}u * THREADS + thread;
+{%- endfor %}
+    if filled == TILE {
+{%- for row in batch.clone() %}
+        store_key(to{{ row }}, sorted{{ row }});
+{%- endfor %}
+    } else {
+{%- for row in batch %}
+        if {{ row }}u * THREADS + thread < filled { store_key(to{{ row }}, sorted{{ row }}); }
+{%- endfor %}
     }
 {%- endfor %}
-{%- endif %}
 {%- endfor %}
 
 {%- if self.has_values() %}
@@ -192,16 +223,26 @@ fn work(group: u32, width: u32) {
             value{{ row }} = values[p.values_at + min(first + {{ row }}u * members, len - 1u) * {{ self.value_words() }} + word];
 {%- endfor %}
         }
+{%- for window in 0..windows %}
         workgroupBarrier();
 {%- for row in 0..rows %}
-        atomicStore(&memory[slot{{ row }}], value{{ row }});
+        stage_word(slot{{ row }} - {{ window }}u * WINDOW, value{{ row }});
 {%- endfor %}
         workgroupBarrier();
-{%- for row in 0..rows %}
-        value{{ row }} = atomicLoad(&memory[place{{ row }}]);
+{%- for batch in self.batches(window) %}
+{%- for row in batch.clone() %}
+        let carried{{ row }} = staged_word({{ row % each }}u * THREADS + thread);
 {%- endfor %}
-{%- for row in 0..rows %}
-        if place{{ row }} < filled { moved[p.moved_at + to{{ row }} * {{ self.value_words() }} + word] = value{{ row }}; }
+        if filled == TILE {
+{%- for row in batch.clone() %}
+            store_value(to{{ row }}, word, carried{{ row }});
+{%- endfor %}
+        } else {
+{%- for row in batch %}
+            if {{ row }}u * THREADS + thread < filled { store_value(to{{ row }}, word, carried{{ row }}); }
+{%- endfor %}
+        }
+{%- endfor %}
 {%- endfor %}
     }
 {%- endif %}

@@ -22,16 +22,16 @@ struct Walk {
     sum: u32,
 }
 
-// Reads several tiles at a time: an H100 finishes about twenty in the time of one read.
+// Reads two tiles at a time. On an H100 one is a tenth slower, and more gain nothing.
 fn walk_back(start: Walk) -> Walk {
     var walk = start;
     var idle = 0u;
     while walk.next > 0u && idle <= p.patience {
         let first = walk.next;
-{%- for back in 0..reach %}
+{%- for back in 0..2 %}
         let word{{ back }} = atomicLoad(&state[status_at(max(first, {{ back + 1 }}u) - {{ back + 1 }}u)]) ^ (p.place << 31u);
 {%- endfor %}
-{%- for back in 0..reach %}
+{%- for back in 0..2 %}
         if walk.next + {{ back }}u == first && walk.next > 0u && word{{ back }} >= OWN << 30u {
             walk = Walk(select(walk.next - 1u, 0u, word{{ back }} >= INCLUSIVE << 30u), walk.sum + (word{{ back }} & COUNT_BITS));
         }

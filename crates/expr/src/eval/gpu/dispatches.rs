@@ -10,10 +10,10 @@ use warpweft_runtime::{
     AdapterKind, Buffer,
     internal::{Launch, Overlap, Plan, binding_lead, overlap, pieces},
 };
-use warpweft_shaders::expr::PointParams;
+use warpweft_shaders::expr::{Interpreter, PointParams};
 
 use super::{Engine, Part, Shader, table::Table};
-use crate::{Error, Result};
+use crate::{Error, Result, program::SEGMENT_COST};
 
 /// The most floats in each kind of scratch, unless one workgroup needs more.
 const SCRATCH: u64 = 1 << 24;
@@ -107,7 +107,7 @@ impl<'a> Dispatches<'a> {
 
     fn tile(&self) -> u64 {
         match &self.shader {
-            Shader::Interpreter(shader) => shader.tile().into(),
+            Shader::Interpreter(_) => Interpreter::TILE.into(),
             Shader::Compiled(shader) => shader.tile().into(),
         }
     }
@@ -138,7 +138,7 @@ impl<'a> Dispatches<'a> {
                         passes: passes.collect(),
                         rows: outputs.clone(),
                         slots: if simple { 0 } else { slots },
-                        cost: cost.min(crate::program::SEGMENT_COST.into()),
+                        cost: cost.min(SEGMENT_COST.into()),
                         staged: outputs.end - outputs.start > 1 && !fits(outputs.clone()),
                     });
                     open = simple;
@@ -163,6 +163,16 @@ impl<'a> Dispatches<'a> {
             return Err(Error::TooLarge { what, limit: (self.room / self.width(job, 1)) as usize });
         }
         Ok(if most >= tile { most / tile * tile } else { most / self.width(job, 1) * self.width(job, 1) })
+    }
+
+    /// How many tiles a workgroup of the interpreter takes. WGSL clears its registers first, which costs as much as
+    /// thirty instructions. Its threads still run no longer than for one segment.
+    fn turns(&self, job: &Job, len: u64) -> u32 {
+        if job.slots > 0 || matches!(self.shader, Shader::Compiled(_)) {
+            return 1;
+        }
+        let busy = if self.engine.gpu.info().kind == AdapterKind::Discrete { 8192 } else { 128 };
+        (len / self.tile() / busy).min(u64::from(SEGMENT_COST) / job.cost).clamp(1, 16) as u32
     }
 
     /// The points, real or not, of the threads that have any of `len`, and so need slots.
@@ -203,6 +213,7 @@ impl<'a> Dispatches<'a> {
             out_pitch: pitch as u32,
             first_output: job.rows.start as u32,
             column_pitch: len as u32,
+            turns: self.turns(job, len),
             ..Default::default()
         };
         for pass in &job.passes {
@@ -235,7 +246,7 @@ impl<'a> Dispatches<'a> {
         for column in columns {
             launch.read(column).params(&first_index(column));
         }
-        let groups = len.div_ceil(self.tile()) * u64::from(params.segments);
+        let groups = len.div_ceil(self.tile() * u64::from(params.turns)) * u64::from(params.segments);
         match &self.shader {
             Shader::Compiled(shader) => self.plan.launch(launch, shader, groups)?,
             &Shader::Interpreter(shader) => {

@@ -13,9 +13,8 @@ use warpweft_runtime::{
 };
 use warpweft_shaders::expr::{Compiled, Interpreter};
 
-pub use self::shaders::SWEEP;
 pub(crate) use self::shaders::variants;
-pub(super) use self::shaders::{check_compilable, registers, warm_up};
+pub(super) use self::shaders::{check_compilable, warm_up};
 use self::{dispatches::Dispatches, table::Table};
 use super::{Code, Tier, inputs::Bound};
 use crate::{Error, Result};
@@ -95,8 +94,7 @@ impl Engine {
         }
         words.push([0; 2]);
 
-        let registers = code.programs.iter().map(|program| program.registers).max().unwrap_or(0);
-        let (words, interpreter) = (Buffer::from_vec(words), shaders::interpreter(gpu, registers));
+        let (words, interpreter) = (Buffer::from_vec(words), shaders::interpreter(gpu));
         Ok(Self { gpu: gpu.clone(), code: code.clone(), words, parts, interpreter, state: Mutex::default() })
     }
 

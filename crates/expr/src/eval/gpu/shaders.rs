@@ -3,7 +3,7 @@
 use warpweft_runtime::{Gpu, internal::is_compiled};
 use warpweft_shaders::{
     Variant,
-    expr::{Action, Binary, Compiled, File, Instruction, Interpreter, Operand, Source, Unary},
+    expr::{Action, Binary, Compiled, Instruction, Interpreter, Operand, Source, Unary},
 };
 
 use crate::{
@@ -15,32 +15,14 @@ use crate::{
 /// More columns than a shader binds are copied into its last binding.
 const MAX_COLUMNS: u32 = 12;
 
-/// Overrides the shaders' shapes, to measure others: the kind of file, threads, quads, registers and lanes.
-#[doc(hidden)]
-pub static SWEEP: parking_lot::Mutex<Option<[u32; 5]>> = parking_lot::Mutex::new(None);
-
-fn sweep() -> Option<[u32; 5]> {
-    *SWEEP.lock()
-}
-
-pub(crate) fn registers() -> u8 {
-    sweep().map_or(REGISTERS, |[_, _, _, registers, _]| registers as u8)
-}
-
-fn shape(columns: u32) -> Interpreter {
-    let [file, threads, quads, registers, _] = sweep().unwrap_or([0, 64, 1, REGISTERS.into(), 0]);
-    let file = [File::Workgroup, File::Private, File::Named][file as usize % 3];
-    Interpreter { threads, quads, registers, file, columns }
-}
-
-/// The interpreter for programs of so many registers.
-pub(super) fn interpreter(gpu: &Gpu, _registers: u8) -> Interpreter {
-    shape(gpu.capabilities().max_storage_buffers.saturating_sub(4).clamp(1, MAX_COLUMNS))
+pub(super) fn interpreter(gpu: &Gpu) -> Interpreter {
+    let columns = gpu.capabilities().max_storage_buffers.saturating_sub(4).clamp(1, MAX_COLUMNS);
+    Interpreter { registers: REGISTERS.into(), columns }
 }
 
 /// Starts compiling the interpreter, and tells whether it is ready.
 pub(crate) fn warm_up(gpu: &Gpu) -> Result<bool> {
-    Ok(is_compiled(gpu, &interpreter(gpu, REGISTERS))?)
+    Ok(is_compiled(gpu, &interpreter(gpu))?)
 }
 
 pub(super) fn compiled_columns(gpu: &Gpu) -> u32 {
@@ -66,13 +48,12 @@ pub(crate) fn check_compilable(code: &Code) -> Result<()> {
 }
 
 pub(super) fn compiled(program: &Program, sources: Vec<Source>) -> Compiled {
-    // A short formula waits on memory, and wants many loads in flight. A long one wants registers.
+    // A short formula waits on memory, and wants many loads in flight. A long one would take long to compile.
     let lanes = match program.cost() {
-        ..=128 => 4,
-        129..=512 => 2,
+        ..=256 => 4,
+        257..=512 => 2,
         _ => 1,
     };
-    let lanes = sweep().map_or(lanes, |[.., lanes]| lanes);
     Compiled::new(program.instructions.clone(), sources, program.outputs, lanes)
 }
 
@@ -89,5 +70,5 @@ pub(crate) fn variants() -> Vec<Variant> {
     ]));
     let compiled =
         Compiled::new(instructions, vec![Source::Column(0), Source::Axis, Source::Parameter], 1, 1);
-    vec![Variant::of(&shape(4)), Variant::of(&compiled)]
+    vec![Variant::of(&Interpreter { registers: REGISTERS.into(), columns: 4 }), Variant::of(&compiled)]
 }
