@@ -31,7 +31,8 @@ struct SortConfig {
     windows: u32,
 }
 
-const SORT_CONFIGS: [SortConfig; 5] = [
+const SORT_CONFIGS: [SortConfig; 6] = [
+    SortConfig { name: "sweep 40", sweep: true, words: 40, windows: 2 },
     SortConfig { name: "sweep 32", sweep: true, words: 32, windows: 2 },
     SortConfig { name: "sweep 28", sweep: true, words: 28, windows: 2 },
     SortConfig { name: "sweep 12", sweep: true, words: 12, windows: 1 },
@@ -117,9 +118,13 @@ impl Planner {
         let sweep = tuning.sweep.unwrap_or(is_large(gpu));
         let suits = |(config, shader): &(&SortConfig, Scatter)| {
             let fills = is_large(gpu) && len >= ENOUGH_TILES * u64::from(shader.items());
-            // Longer runs of a digit help values, whose writes are the bottleneck. Keys alone gain more from a third
-            // workgroup on each multiprocessor.
-            let most = if values == Values::None { 28 } else { 32 };
+            // Longer runs of a digit make the writes cheaper, until registers run out for a multiprocessor's second or
+            // third workgroup.
+            let most = match (values, scalar.words()) {
+                (Values::None, 1) => 28,
+                (Values::None, _) => 40,
+                _ => 32,
+            };
             config.sweep == sweep && config.words <= if fills { most } else { 12 }
         };
         let usual = fitting.iter().position(suits).expect("the smallest tile fits every device");

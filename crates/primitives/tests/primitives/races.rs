@@ -26,6 +26,8 @@ const COMPARE: &str = "
 fn no_run_differs(gpu: &Gpu) -> Outcome {
     // Only hardware has enough workgroups in flight for thousands of runs to be worth their time.
     let (len, runs) = if gpu.info().kind == AdapterKind::Software { (50_001, 4) } else { (3_000_003, 2000) };
+    // The comparing kernel must fit the grid.
+    let len = len.min(255 * gpu.capabilities().max_groups.min(64).pow(3) as usize);
     let (compare, output) = (Kernel::new(gpu, "compare", COMPARE)?, Buffer::<u32>::zeros(len as u64)?);
     let repeat = |job: Job, expected: Vec<u32>| -> Outcome {
         let (expected, wrong) = (Buffer::from_vec(expected), Buffer::<u32>::zeros(1)?);

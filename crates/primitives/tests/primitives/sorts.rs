@@ -85,7 +85,7 @@ fn bit_ranges(gpu: &Gpu) -> Outcome {
     let keys = samples::<u32>(7000);
     for (bits, plan) in [0..0, 3..4, 5..20, 8..32, 32..32].into_iter().zip(sort_plans().into_iter().cycle()) {
         let compared: Vec<_> =
-            keys.iter().map(|&key| u64::from(key) % (1 << bits.end) >> bits.start).collect();
+            keys.iter().map(|&key| (u64::from(key) % (1 << bits.end)) >> bits.start).collect();
         let (order, sort) = (argsort(&compared, true), Sort::new().descending().bits(bits));
         let (input, indices) = (buffer(&keys), untouched(keys.len()));
         sort.argsort(&input, &indices).tuned(plan).execute(gpu)?;
@@ -147,7 +147,7 @@ fn a_hook_may_pick_any_configuration() -> Outcome {
     }
 
     let (gpu, keys) = (open(config()), samples::<u32>(30_000));
-    for pick in 0..if gpu.info().kind == warpweft_primitives::runtime::AdapterKind::Software { 1 } else { 5 }
+    for pick in 0..if gpu.info().kind == warpweft_primitives::runtime::AdapterKind::Software { 1 } else { 6 }
     {
         gpu.set_hooks(Arc::new(Pick(pick)));
         let order = Buffer::zeros(30_000)?;

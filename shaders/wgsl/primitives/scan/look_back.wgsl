@@ -7,7 +7,7 @@
 //
 // Many threads look at once, a thread to a tile, since a large GPU finishes more tiles in the time of one read than
 // a subgroup would keep up with. Each sum has a cache line to itself: packed together, the stores queue behind the
-// polling, and an H100 takes 360 us over what now takes 200.
+// polling, which nearly doubles the time on an H100.
 const NONE = ~0u;
 const READY = 0x10000u;
 const SPACING = {{ tile.spacing() }}u;
