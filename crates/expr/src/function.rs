@@ -21,6 +21,8 @@ pub(crate) enum Function {
     Log,
     Exp2,
     Fract,
+    /// JavaScript's rounding, which sends halves up.
+    RoundUp,
     Fmod,
     IsNan,
     Clamp,
@@ -97,7 +99,7 @@ impl Function {
     pub(crate) fn arity(self) -> RangeInclusive<usize> {
         match self {
             Self::Unary(_) | Self::OneOver(_) | Self::OfOneOver(_) | Self::Scale(_) => 1..=1,
-            Self::Exp2 | Self::Fract | Self::IsNan => 1..=1,
+            Self::Exp2 | Self::Fract | Self::RoundUp | Self::IsNan => 1..=1,
             Self::Log => 1..=2,
             Self::Binary(_) | Self::Flipped(_) | Self::Fmod => 2..=2,
             Self::Fold(_) => 2..=usize::MAX,
@@ -136,6 +138,11 @@ impl Function {
             Self::Fract => {
                 let whole = graph.unary(Unary::Floor, x);
                 graph.binary(Sub, x, whole)
+            }
+            Self::RoundUp => {
+                let (whole, part) = (graph.unary(Unary::Floor, x), Self::Fract.apply(graph, &[x]));
+                let carry = graph.constant_left(LessEqual, 0.5, part);
+                graph.binary(Add, whole, carry)
             }
             Self::Fmod => {
                 let (negative, opposite) = (graph.constant_right(Less, x, 0.0), graph.unary(Unary::Neg, x));

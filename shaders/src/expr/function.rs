@@ -6,7 +6,7 @@ use askama::Template;
 
 use super::{
     Action, Binary, Instruction, Unary,
-    steps::{Step, Term, may_be_rough, trace},
+    steps::{Step, Term, may_be_rough, must_be_sealed, trace},
 };
 use crate::render;
 
@@ -25,8 +25,8 @@ pub(super) struct Function<'a> {
 impl<'a> Function<'a> {
     /// The function that validated `instructions` compute.
     ///
-    /// A compiler may take `x * 0` or `x - x` for 0, which loses a NaN. `zero` is a word that it cannot see to be
-    /// 0, behind which such operands are hidden.
+    /// A compiler may take `x * 0` or `x - x` for 0, which loses a NaN, and may regroup sums. `zero` is a word that it
+    /// cannot see to be 0, behind which such operands are hidden.
     pub(super) fn new(
         name: &'a str,
         arguments: Vec<String>,
@@ -45,7 +45,7 @@ impl<'a> Function<'a> {
             Term::Step(index) => format!("t{index}"),
         };
         let (steps, outputs) = trace(instructions);
-        let (mut lines, mut angles) = (Vec::new(), HashMap::new());
+        let (mut lines, mut angles, sealed) = (Vec::new(), HashMap::new(), must_be_sealed(&steps));
         for (index, (Step { action, terms }, rough)) in steps.iter().zip(may_be_rough(&steps)).enumerate() {
             let (a, all) =
                 (text(terms[0]), terms.iter().map(|&term| text(term)).collect::<Vec<_>>().join(", "));
@@ -65,6 +65,11 @@ impl<'a> Function<'a> {
                 Action::Unary(op) => format!("op_{}({a})", op.name()),
                 Action::Binary(op) => format!("op_{}({all})", op.name()),
                 _ => format!("op_select({all})"),
+            };
+            let value = if sealed[index] && zero.is_some() {
+                hidden(format!("bitcast<u32>({value})"))
+            } else {
+                value
             };
             lines.push(format!("t{index} = {value}"));
         }

@@ -1,4 +1,4 @@
-//! Bytecode as steps that each name their operands, and which of them may be rounded roughly.
+//! Bytecode as steps that each name their operands, and how closely each must be rounded.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -47,6 +47,24 @@ pub(super) fn trace(instructions: &[Instruction]) -> (Vec<Step>, Vec<Term>) {
         places.extend(to.map(|register| (Operand::Register(register), a)));
     }
     (steps, outputs.into_values().collect())
+}
+
+/// For each step, whether its result must be hidden from a compiler that regroups arithmetic, which would make 0 of
+/// `(t - 1.7e9) + 30` at `t = 1.7e9`. A product that is only added is left in sight, to be fused.
+pub(super) fn must_be_sealed(steps: &[Step]) -> Vec<bool> {
+    use Binary::{Add, Div, Mul, Sub};
+    let is_sum = |step: &Step| matches!(step.action, Action::Binary(Add | Sub));
+    let is_product =
+        |step: &Step| matches!(step.action, Action::Binary(Mul | Div) | Action::Unary(Unary::Square));
+    let mut sealed = vec![false; steps.len()];
+    for user in steps {
+        for term in &user.terms {
+            if let Term::Step(index) = *term {
+                sealed[index] |= is_sum(&steps[index]) || (is_product(&steps[index]) && !is_sum(user));
+            }
+        }
+    }
+    sealed
 }
 
 /// For each step, whether nobody could tell if it missed by a unit or two in the last place.

@@ -4,7 +4,7 @@ use askama::Template;
 use serde::Serialize;
 use smallvec::SmallVec;
 
-use super::{DType, Op, Step};
+use super::{Binary, DType, Op, Step};
 use crate::{Binding, Interface, Param, render};
 
 /// How many neighbouring elements a thread handles at once.
@@ -118,7 +118,11 @@ impl Expr {
             let value = self.call(name, step);
             let exact = matches!(step.op, Op::Input(_) | Op::Select(..))
                 || (stored && position + 1 == self.steps.len());
-            if step.dtype == DType::F16 && !exact { format!("round_f16({value})") } else { value }
+            match step.dtype {
+                DType::F16 if !exact => format!("round_f16({value})"),
+                DType::F32 if self.must_be_sealed(position) => format!("sealed({value})"),
+                _ => value,
+            }
         };
         render(&Source {
             name,
@@ -127,6 +131,16 @@ impl Expr {
             product: self.product(),
             first,
         })
+    }
+
+    /// Whether a compiler could regroup this step with what follows. A product that is only added is left to be fused.
+    fn must_be_sealed(&self, position: usize) -> bool {
+        let multiplies = |step: &Step| matches!(step.op, Op::Binary(Binary::Mul | Binary::Div, a, b) if [a, b].contains(&(position as u8)));
+        match self.steps[position].op {
+            Op::Binary(Binary::Add | Binary::Sub, ..) => true,
+            Op::Binary(Binary::Mul, ..) => self.steps.iter().any(multiplies),
+            _ => false,
+        }
     }
 
     /// The call into `ops.wgsl` that computes `step`.

@@ -4,7 +4,7 @@
 //   for a parameter: its value;
 //   for a column: its row among the columns that share its binding;
 //   for an axis: the points between its samples, their number, the index and the coordinate of the one nearest
-//     zero, the step in two parts, and the least and the greatest coordinate.
+//     zero, the step in two parts, and the first and the last coordinate.
 
 const ENTRY_WORDS = {{ENTRY_WORDS}}u;
 
@@ -18,7 +18,9 @@ fn coordinate(variable: u32, point: u32) -> f32 {
     let origin = field(variable, 3u);
     let steps = select(f32(index - origin), -f32(origin - index), index < origin);
     let exact = fma(steps, number(variable, 5u), fma(steps, number(variable, 6u), number(variable, 4u)));
-    return clamp(exact, number(variable, 7u), number(variable, 8u));
+    let ends = vec2(number(variable, 7u), number(variable, 8u));
+    let within = clamp(exact, min(ends.x, ends.y), max(ends.x, ends.y));
+    return select(select(within, ends.y, index + 1u == field(variable, 2u)), ends.x, index == 0u);
 }
 
 fn write_output(output: u32, point: u32, value: f32) {

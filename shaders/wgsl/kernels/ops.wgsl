@@ -5,6 +5,10 @@
 {% include "common/formats.wgsl" %}
 {% include "common/random.wgsl" %}
 
+// Drivers regroup float arithmetic, which would make 0 of `(t - 1.7e9) + 30` at `t = 1.7e9`. No grid has 2^31
+// workgroups, but a compiler cannot know it.
+fn sealed(x: f32) -> f32 { return from_bits(bitcast<u32>(x) | (p.groups >> 31u)); }
+
 {% for t in ["f32", "u32", "i32"] %}
 fn add_{{t}}(a: {{t}}, b: {{t}}) -> {{t}} { return a + b; }
 fn sub_{{t}}(a: {{t}}, b: {{t}}) -> {{t}} { return a - b; }

@@ -73,6 +73,7 @@ impl Formula {
         if keep_values {
             outputs.extend(self.outputs().iter().cloned().zip(roots));
         }
+        let kept: FxHashMap<String, Id> = outputs.iter().cloned().collect();
         let labels =
             self.outputs().iter().flat_map(|output| names.iter().map(move |name| label(output, name)));
         for (label, partial) in labels.zip(partials) {
@@ -80,7 +81,10 @@ impl Formula {
                 Some(term) => term.node(&mut graph),
                 None => graph.constant(0.0),
             };
-            outputs.push((label, node));
+            // A second gradient meets the first among the outputs.
+            if kept.get(&label) != Some(&node) {
+                outputs.push((label, node));
+            }
         }
         graph.check_size()?;
         Ok(Self::new(&graph, self.variables().to_vec(), outputs))
@@ -128,9 +132,7 @@ fn forward(formula: &Formula, by: &[Option<u32>]) -> Result<Derived> {
                 _ => choose(&mut graph, node, of),
             };
             if sum.is_none() {
-                for (tangent, slope) in
-                    slopes.iter().flatten().filter_map(|&(to, slope)| Some((of(to)?, slope)))
-                {
+                for (tangent, slope) in slopes.iter().filter_map(|&(to, slope)| Some((of(to)?, slope))) {
                     let term = tangent.times(&mut graph, slope);
                     accumulate(&mut graph, &mut sum, term);
                 }
@@ -168,9 +170,7 @@ fn reverse(formula: &Formula, by: &[Option<u32>]) -> Result<Derived> {
         adjoints[root.index()] = Some(Term::ONE);
         for index in (0..=root.0).rev() {
             let Some(adjoint) = adjoints[index as usize] else { continue };
-            for (to, slope) in
-                slopes(&mut graph, Id(index), |operand| varies[operand.index()]).into_iter().flatten()
-            {
+            for (to, slope) in slopes(&mut graph, Id(index), |operand| varies[operand.index()]) {
                 let term = adjoint.times(&mut graph, slope);
                 accumulate(&mut graph, &mut adjoints[to.index()], term);
             }

@@ -2,14 +2,40 @@
 
 use std::f64::consts::{FRAC_2_SQRT_PI, LOG2_E, LOG10_E};
 
+use smallvec::SmallVec;
+
 use super::term::Factor::{self, One, Over, Times};
 use super::term::Slope;
 use crate::graph::Binary::{self, *};
 use crate::graph::Unary::{self, *};
 use crate::graph::{Graph, Id, Node, as_power};
 
+/// Bounds the work for each `hypot` of a long chain.
+const MAX_SIDES: usize = 16;
+
 /// The operands of `id` for which `wanted` holds and whose slopes are not zero everywhere, with those slopes.
-pub(super) fn slopes(graph: &mut Graph, id: Id, wanted: impl Fn(Id) -> bool) -> [Option<(Id, Slope)>; 2] {
+pub(super) fn slopes(graph: &mut Graph, id: Id, wanted: impl Fn(Id) -> bool) -> SmallVec<[(Id, Slope); 2]> {
+    if !matches!(graph.node(id), Node::Binary(Hypot, ..)) {
+        return of_operands(graph, id, wanted).into_iter().flatten().collect();
+    }
+    let sides = sides(graph, id);
+    let slope = |side| (side, Slope { scale: 1.0, factor: Times(graph.binary(Div, side, id)), live: None });
+    sides.into_iter().filter(|&side| wanted(side)).map(slope).collect()
+}
+
+/// The sides of a `hypot` and of those within it. An inner one has no slope at its origin, where the whole may.
+fn sides(graph: &Graph, id: Id) -> Vec<Id> {
+    let (mut sides, mut next) = (vec![id], 0);
+    while next < sides.len() && sides.len() < MAX_SIDES {
+        match graph.node(sides[next]) {
+            Node::Binary(Hypot, a, b) => drop(sides.splice(next..=next, [a, b])),
+            _ => next += 1,
+        }
+    }
+    sides
+}
+
+fn of_operands(graph: &mut Graph, id: Id, wanted: impl Fn(Id) -> bool) -> [Option<(Id, Slope)>; 2] {
     let always = |(scale, factor)| Slope { scale, factor, live: None };
     if let Some((base, exponent)) = as_power(graph.nodes(), id) {
         let exponent = f64::from(exponent);
@@ -89,7 +115,7 @@ fn unary(graph: &mut Graph, op: Unary, x: Id, y: Id) -> Option<(f64, Factor)> {
 
 /// The slope of `y = op(a, b)` with respect to `a` if `first`, and else to `b`.
 fn binary(graph: &mut Graph, op: Binary, [a, b]: [Id; 2], y: Id, first: bool) -> Option<(f64, Factor)> {
-    let (this, other, sign) = if first { (a, b, 1.0) } else { (b, a, -1.0) };
+    let (other, sign) = if first { (b, 1.0) } else { (a, -1.0) };
     Some(match op {
         Less | LessEqual | Equal | NotEqual | Compare | And | Or => return None,
         Add => (1.0, One),
@@ -116,7 +142,7 @@ fn binary(graph: &mut Graph, op: Binary, [a, b]: [Id; 2], y: Id, first: bool) ->
             let share = graph.binary(Div, other, length);
             (sign, Times(graph.binary(Div, share, length)))
         }
-        Hypot => (1.0, Times(graph.binary(Div, this, y))),
+        Hypot => unreachable!("its sides are found first"),
         Mod | ModEuclid if first => (1.0, One),
         // The quotient that goes with this remainder, which `floor(a / b)` can miss by one.
         Mod | ModEuclid => {

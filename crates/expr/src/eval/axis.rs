@@ -48,9 +48,8 @@ impl Axis {
     pub(super) fn words(&self, stride: u64) -> [u32; 8] {
         let (step, first, last) = (self.step(), self.at(0), self.at(self.len - 1));
         let origin = ((-first / step).round() as u64).min(self.len - 1);
-        let numbers =
-            [self.at(origin), step, step - f64::from(step as f32), first.min(last), first.max(last)];
-        let [at, step, rest, least, most] = numbers.map(|number| (number as f32).to_bits());
-        [stride as u32, self.len as u32, origin as u32, at, step, rest, least, most]
+        let numbers = [self.at(origin), step, step - f64::from(step as f32), first, last];
+        let [at, step, rest, first, last] = numbers.map(|number| (number as f32).to_bits());
+        [stride as u32, self.len as u32, origin as u32, at, step, rest, first, last]
     }
 }

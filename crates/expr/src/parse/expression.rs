@@ -1,6 +1,6 @@
 //! Reads one expression by operator precedence, on stacks of its own, so that any depth of brackets is safe.
 
-use std::f64::consts::{E, PI};
+use std::f64::consts::PI;
 use std::ops::Range;
 
 use super::scope::{Callee, Scope};
@@ -116,6 +116,15 @@ impl Reader<'_, '_> {
         self.scope.is_keyword(token) && self.bracket_follows().is_none_or(|next| next.start > token.end)
     }
 
+    /// Whether this `%` stands as in `20% + 5` or `20% x`.
+    fn is_percent(&self, token: Token) -> bool {
+        let (before, after) = (&self.scope.text[..token.start], &self.scope.text[token.end..]);
+        let is_literal = self.operands.last().is_some_and(|last| self.scope.graph.value(last.id).is_some());
+        is_literal
+            && before.ends_with(char::is_numeric)
+            && !after.starts_with(|next: char| next.is_alphanumeric() || "(.`_".contains(next))
+    }
+
     fn open(&mut self, bracket: Token, call: Option<(Callee, Token)>) {
         self.open.push(bracket.kind);
         let before = self.operands.len();
@@ -162,6 +171,10 @@ impl Reader<'_, '_> {
     fn after_operand(&mut self, token: Token) -> Result<bool> {
         let text = &self.scope.text[token.span()];
         match token.kind {
+            Kind::Operator(Binary::Mod) if self.is_percent(token) => Err(self.fault(
+                token.span(),
+                "`%` is the remainder, not per cent: write `20/100`, or put a space on both sides",
+            )),
             Kind::Operator(op) => self.infix(Function::Binary(op), Level::of(op)),
             Kind::Flipped(op) => self.infix(Function::Flipped(op), Level::of(op)),
             Kind::Name if text == "and" => self.infix(Function::Binary(Binary::And), Level::And),
@@ -217,7 +230,7 @@ impl Reader<'_, '_> {
             let from = match (top, left) {
                 (Pending::Infix(Function::Binary(Binary::Div | Binary::Mod), _), Some(left)) => left.start,
                 (Pending::Infix(_, Level::Power), Some(left))
-                    if touches && self.scope.graph.value(left.id) == Some(E) =>
+                    if touches && self.scope.graph.value(left.id).is_some() =>
                 {
                     left.start
                 }

@@ -156,22 +156,46 @@ impl<'a> Scope<'a> {
         if !self.may_be_variable(&name) {
             return Err(self.unknown_name(token, &name).into());
         }
-        if let Some(&id) = self.seen.get(&name) {
-            return Ok(id);
+        Ok(self.variable(name))
+    }
+
+    fn variable(&mut self, name: Cow<'a, str>) -> Id {
+        *self.seen.entry(name).or_insert_with_key(|name| {
+            self.variables.push(name.to_string());
+            self.graph.variable(self.variables.len() as u32 - 1)
+        })
+    }
+
+    /// Reads the `body` of an output such as `f(x, y) = ...`, whose `parameters` are variables, in their order.
+    pub(super) fn over(
+        &mut self,
+        parameters: impl Iterator<Item = Token>,
+        body: impl FnOnce(&mut Self) -> Result<Id>,
+    ) -> Result<Id> {
+        for token in parameters {
+            let name = self.name(token);
+            if self.may_be_variable(&name) {
+                let id = self.variable(name.clone());
+                self.parameters.insert(name, id);
+            }
         }
-        let id = self.graph.variable(self.variables.len() as u32);
-        self.variables.push(name.to_string());
-        self.seen.insert(name, id);
-        Ok(id)
+        let result = body(self);
+        self.parameters.clear();
+        result
+    }
+
+    /// A declared name with spaces or symbols that was typed here without its backticks.
+    fn unquoted(&self, token: Token) -> Option<&'a String> {
+        let typed = |known: &&String| {
+            known.len() > token.span().len() && self.text[token.start..].starts_with(*known)
+        };
+        self.declared.as_ref()?.0.iter().filter(typed).max_by_key(|known| known.len())
     }
 
     fn unknown_name(&self, token: Token, name: &str) -> Diagnostic {
         let declared = self.declared.as_ref().map_or(&[][..], |(names, _)| names);
         let fault = |span, more: &str| self.fault(span, format!("unknown name `{name}`{more}"));
-        // A name with spaces or symbols that was typed without its backticks.
-        let typed =
-            |known: &&String| known.len() > name.len() && self.text[token.start..].starts_with(*known);
-        if let Some(known) = declared.iter().filter(typed).max_by_key(|known| known.len()) {
+        if let Some(known) = self.unquoted(token) {
             return fault(token.start..token.start + known.len(), "").suggest(Some(spelled(known)));
         }
         let letters: Vec<String> = name.chars().take(8).map(String::from).collect();
@@ -184,7 +208,8 @@ impl<'a> Scope<'a> {
         let near = near.or_else(|| nearest(name, CONSTANTS.map(|(name, _)| name)).map(Cow::from));
         match near.or_else(|| product.then(|| letters.join("*").into())) {
             None if !declared.is_empty() => {
-                fault(token.span(), &format!("; the variables are {}", listed(declared)))
+                let hint = if name.is_ascii() { "" } else { " (letters that look alike may differ)" };
+                fault(token.span(), &format!("{hint}; the variables are {}", listed(declared)))
             }
             near => fault(token.span(), "").suggest(near),
         }
@@ -194,6 +219,9 @@ impl<'a> Scope<'a> {
         let name = self.name(token);
         if let Some(&defined) = self.functions.get(&name) {
             return Some(Callee::Defined(defined));
+        }
+        if name == "Math.round" {
+            return Some(Callee::BuiltIn(Function::RoundUp));
         }
         (token.kind == Kind::Name).then(|| Function::named(unqualified(&name))).flatten().map(Callee::BuiltIn)
     }
@@ -208,6 +236,9 @@ impl<'a> Scope<'a> {
         let is_letter = !name.chars().skip(1).any(char::is_alphabetic) && self.may_be_variable(&name);
         if found.is_some() || is_letter || token.kind == Kind::Quoted || self.has_value(&name) {
             return Ok(found);
+        }
+        if self.unquoted(token).is_some() {
+            return Err(self.unknown_name(token, &name).into());
         }
         let mut known: Vec<&str> = self.functions.keys().map(|name| &**name).collect();
         known.sort_unstable();

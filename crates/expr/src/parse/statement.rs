@@ -220,7 +220,9 @@ pub(super) fn outputs(scope: &mut Scope<'_>, tokens: &[Token]) -> Result<Outputs
             (None, _) => (None, item.value(scope)?),
             (Some((left, right)), _) => match left.head().filter(|head| names_output(scope, head, alone)) {
                 Some(head) => {
-                    let (name, value) = (scope.name(head.name), right.value(scope)?);
+                    let parameters = head.parameters.unwrap_or_default().iter().copied().step_by(2);
+                    let (name, value) =
+                        (scope.name(head.name), scope.over(parameters, |scope| right.value(scope))?);
                     // A variable keeps its meaning, so both sides of `x = x + y, y = x - y` read the old `x`.
                     if !scope.has_value(&name) {
                         scope.define(name.clone(), value);

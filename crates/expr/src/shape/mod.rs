@@ -117,12 +117,12 @@ impl Shape {
         gpu::warm_up(gpu)
     }
 
-    /// Sets a parameter for later pictures. Nothing is compiled again.
+    /// Sets a parameter for later pictures. Nothing is compiled again. A name that the formula lacks is allowed.
     ///
     /// # Errors
-    /// If the formula has no such variable, or it is an axis.
+    /// If it is an axis.
     pub fn set(&mut self, name: &str, value: f64) -> Result<&mut Self> {
-        let index = self.formula.variable_index(name)?;
+        let Ok(index) = self.formula.variable_index(name) else { return Ok(self) };
         if self.inputs[index].is_some() {
             return Err(Error::Invalid(format!("`{name}` is an axis of the shape, which the picture sets")));
         }

@@ -51,6 +51,7 @@ fn functions_have_their_usual_values() {
         ("atan2(0, -1)", PI),
         ("arsinh(0.75) + acosh(1.25) + arctanh(0.6)", 3.0 * LN_2),
         ("sec(pi/3) + csc(30°) + cot(radians(45))", 5.0),
+        ("Math.round(2.5) + Math.round(-2.5) + Math.round(0.49999999999999994) + 7%4 + 7 % -4", 3.0),
         ("erf(1)", 0.8427007929497149),
         ("hypot(2, 3, 6) + min(3, 1, 2) + max(1, 5, 2)", 13.0),
         ("round(2.5) + round_away(2.5) + floor(-0.5) + ceil(0.5) + trunc(-1.5) + fract(-0.25)", 4.75),
@@ -92,6 +93,7 @@ fn an_ambiguous_product_is_refused_with_both_readings() {
         ("1/2(x)", "`(1/2)*(x)` or `1/(2*(x))`"),
         ("1 + a/-b^2 c^2 + 1", "`(a/-b^2)*c^2` or `a/(-b^2*c^2)`"),
         ("e^-2t", "`(e^-2)*t` or `e^(-2*t)`"),
+        ("2^2x", "`(2^2)*x` or `2^(2*x)`"),
         ("√2x", "`(√2)*x` or `√(2*x)`"),
     ] {
         let (_, message) = fault(text, Formula::parse(text));
@@ -114,6 +116,8 @@ fn a_fault_is_marked_and_explained() {
         ("1e999", "1e999", "too large"),
         ("1 + atan2(x)", "atan2(x)", "takes 2 arguments, but has 1"),
         ("if(x = 1, 2, 3)", "=", "did you mean `==`?"),
+        ("x * 20% + 5", "%", "not per cent"),
+        ("100%-x", "%", "not per cent"),
         ("x $ y", "$", "no meaning"),
         ("f(x) = f(x - 1); f(3)", "f", "cannot call itself"),
         ("a = a + 1; a", "a", "used before it is defined"),
@@ -131,14 +135,19 @@ fn a_fault_is_marked_and_explained() {
 
 #[test]
 fn declared_variables_hide_constants_and_catch_slips() {
-    let known = ["e", "x", "y", "min", "height", "top speed"];
+    let known = ["e", "x", "y", "min", "height", "top speed", "mass (kg)", "\u{b5}"];
     let formula = Formula::parse_with("z = min(e, min) + pi*`top speed`", known).unwrap();
     assert_eq!(formula.variables(), ["e", "min", "top speed"]);
     assert_eq!(formula.outputs(), ["z"]);
     assert_eq!(formula.at(&[5.0, 7.0, 0.0]).unwrap(), [5.0]);
-    for (text, meant) in
-        [("2hieght", "`height`"), ("xy", "`x*y`"), ("top speed", "``top speed``"), ("q", "`e`, `x`")]
-    {
+    for (text, meant) in [
+        ("2hieght", "`height`"),
+        ("xy", "`x*y`"),
+        ("top speed", "``top speed``"),
+        ("q", "`e`, `x`"),
+        ("mass (kg)/2", "``mass (kg)``"),
+        ("\u{3bc}", "look alike"),
+    ] {
         let (_, message) = fault(text, Formula::parse_with(text, known));
         assert!(message.contains(meant), "{message}");
     }
@@ -152,6 +161,7 @@ fn statements_define_names_and_give_outputs() {
         ("u = x + y; v = x - y", &["u", "v"], &[7.0, -1.0]),
         ("u = x + y, v = 2u", &["u", "v"], &[7.0, 14.0]),
         ("f(x, y) = x - y", &["f"], &[-1.0]),
+        ("f(e, x) = x - e", &["f"], &[1.0]),
         ("x^2 + y^2 = 1", &["value"], &[24.0]),
         ("a = 2; x = a*y", &["value"], &[-5.0]),
     ] {

@@ -60,8 +60,28 @@ fn grids_have_the_right_coordinates(way: Way) -> Result<()> {
         }
     }
     assert_eq!(outputs.row(3)?.to_vec()?, numbers(201 * 27, 1));
+
+    let evaluator = way.prepare(&Formula::parse("x")?)?;
+    for len in 2..50 {
+        let xs = evaluator
+            .run(&Inputs::new().axis("x", Axis::linspace(1.0..=-1.0, len)))?
+            .into_buffer()
+            .to_vec()?;
+        assert_eq!([xs[0], xs[len as usize - 1]], [1.0, -1.0], "{len} samples");
+    }
     Ok(())
 }
+
+fn arithmetic_keeps_its_grouping(way: Way) -> Result<()> {
+    let formula =
+        Formula::parse("(t - 1700000000) + 30, (t - t0) + 0.5, 3(t - t0 + 1), (x * 2^-80) * 2^-80")?;
+    let inputs = Inputs::new().column("t", &vec![1.7e9].into()).column("x", &vec![2f32.powi(100)].into());
+    let outputs = way.prepare(&formula)?.run(&inputs.parameter("t0", 1.7e9))?;
+    assert_eq!(outputs.into_buffer().to_vec()?, [30.0, 0.5, 3.0, 2f32.powi(-60)]);
+    Ok(())
+}
+
+in_ways!([cpu, interpreted, compiled]: arithmetic_keeps_its_grouping);
 
 fn more_columns_than_bindings_work(way: Way) -> Result<()> {
     let terms: Vec<_> = (1..=20).map(|index| format!("{index} * v{index}")).collect();

@@ -221,8 +221,7 @@ fn mistakes_are_named() -> Result<()> {
         assert!(message.contains(words), "{message}");
     }
     let (view, mut shape) = (View::new(8, 8), Shape::new(&Formula::parse("x - radius")?, &*GPU)?);
-    says(shape.render(&Mask::new(view)), "no value is set for `radius`");
-    says(shape.set("raduis", 1.0), "did you mean `radius`?");
+    says(shape.set("raduis", 1.0)?.render(&Mask::new(view)), "no value is set for `radius`");
     says(shape.set("x", 1.0), "is an axis");
     shape.set("radius", 1.0)?;
     assert!(pollster::block_on(shape.render_async(&Curve::new(View::new(0, 8))))?.is_empty());

@@ -79,6 +79,10 @@ fn derivatives_go_to_any_order() {
     }
     let mixed = Formula::parse("x^y").unwrap().derivative("x").unwrap().derivative("y").unwrap();
     assert_eq!(mixed.at(&[4.0, 0.0]).unwrap(), [0.25]);
+    // On its axis, a length is smooth though the length of the first two sides is not.
+    let length = Formula::parse("hypot(x, y, z)").unwrap();
+    assert_eq!(gradients(&length, [0.0, 0.0, 2.0]), [[0.0, 0.0, 1.0]; 2]);
+    assert_eq!(at(&length.derivative("x").unwrap().derivative("x").unwrap(), [0.0, 0.0, 2.0]), [0.5]);
 }
 
 #[test]
@@ -86,6 +90,8 @@ fn partials_are_named_for_their_outputs() {
     let names = |text| Formula::parse(text).unwrap().with_gradient(["x", "y"]).unwrap().outputs().join(" ");
     assert_eq!(names("x*y"), "value d/dx d/dy");
     assert_eq!(names("u = x, v = y"), "u v du/dx du/dy dv/dx dv/dy");
+    let twice = Formula::parse("sin(x)").unwrap().with_gradient(["x"]).unwrap().with_gradient(["x"]).unwrap();
+    assert_eq!(twice.outputs(), ["value", "d/dx", "d(d/dx)/dx"]);
 }
 
 #[test]

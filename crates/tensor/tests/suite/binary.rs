@@ -15,6 +15,7 @@ on_every_backend!(
     floats,
     halves,
     exact_results_are_exact,
+    fused_arithmetic_keeps_its_grouping,
     integers,
     bools,
     comparisons,
@@ -24,6 +25,19 @@ on_every_backend!(
     operators,
     where_and_clamp,
 );
+
+fn fused_arithmetic_keeps_its_grouping(device: &Device) -> Outcome {
+    let times = Tensor::from_vec(vec![1.7e9f32; 64], [64], device)?;
+    let since = || times.sub(1.7e9);
+    assert_eq!(since()?.add(30.0)?.to_vec::<f32>()?, [30.0; 64]);
+    assert_eq!(since()?.add(1.0)?.mul(3.0)?.sum(0)?.to_vec::<f32>()?, [192.0]);
+    let tiny = 2f32.powi(-80);
+    assert_eq!(
+        times.mul(2f32.powi(70))?.mul(tiny)?.mul(tiny)?.to_vec::<f32>()?,
+        [1.7e9 * 2f32.powi(-90); 64]
+    );
+    Ok(())
+}
 
 fn special_values(dtype: DType) -> Vec<f64> {
     let sizes: &[f64] = match dtype {
