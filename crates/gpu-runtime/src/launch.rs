@@ -133,6 +133,11 @@ pub fn is_compiled<S: Shader>(gpu: &Gpu, shader: &S) -> Result<bool> {
     Ok(matches!(gpu.0.pipelines.builtin(shader)?.verdict.get(), Some(Ok(()))))
 }
 
+/// Whether a caller's wgpu code holds `buffer` too, and so can see when work on it is submitted.
+pub fn is_shared<T>(buffer: &Buffer<T>) -> bool {
+    buffer.span.storage.is_shared()
+}
+
 /// Whether a [`Launch`]'s binding of `buffer` really runs on to a multiple of 16 bytes. Only the end of a caller's
 /// wgpu buffer may not.
 pub fn ends_on_a_vector<T>(buffer: &Buffer<T>) -> bool {

@@ -74,7 +74,7 @@ pub mod internal {
         kernel::snippet::Snippet,
         launch::{
             Launch, Overlap, binding_lead, check_writable, choose, ends_on_a_vector, into_exclusive,
-            is_compiled, overlap, pieces, read_only,
+            is_compiled, is_shared, overlap, pieces, read_only,
         },
         plan::Plan,
         task::offload,

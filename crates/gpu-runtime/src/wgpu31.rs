@@ -34,7 +34,8 @@ use crate::{
     buffer::{Access, Storage},
 };
 
-/// The features and limits that Warpweft would like a device of `adapter` to have. It works with fewer.
+/// The features and limits that Warpweft would like a device of `adapter` to have. It works with WebGPU's
+/// defaults too, but not with the lower limits of WebGL.
 ///
 /// # Errors
 /// [`Error::Setting`] for a bad `WARPWEFT_*` variable.
@@ -77,6 +78,9 @@ pub fn queue(gpu: &Gpu) -> &wgpu::Queue {
 ///
 /// Kernels need only its `STORAGE` usage. Reading it or copying from it needs `COPY_SRC`, and writing or copying
 /// to it `COPY_DST`.
+///
+/// Drop the buffer when you are done with it, rather than calling `destroy` while a handle may yet be used. wgpu reports
+/// a destroyed buffer only by rejecting a whole submission, after which `gpu` counts as lost.
 ///
 /// # Errors
 /// [`Error::Invalid`] where it lacks the `STORAGE` usage, or its size is no multiple of four bytes and of `T`'s size.

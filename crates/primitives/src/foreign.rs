@@ -1,5 +1,8 @@
 //! Fitting a caller's WGSL to our kernels, which hold every item as an array of words.
 
+use std::any::TypeId;
+
+use bytemuck::Pod;
 use naga::{Handle, ScalarKind, Type, TypeInner};
 use warpweft_runtime::{Result, internal::Snippet};
 use warpweft_shaders::primitives::Foreign;
@@ -11,8 +14,43 @@ const MOST_READ_BYTES: usize = 256;
 
 const YOUR: &str = Snippet::PREFIX;
 
+/// The numbers that `T` is made of, if it is one or a short array of them.
+fn numbers_in<T: 'static>() -> Option<naga::Scalar> {
+    fn is<T: 'static, N: 'static>() -> bool {
+        use TypeId as Id;
+        [Id::of::<N>(), Id::of::<[N; 2]>(), Id::of::<[N; 3]>(), Id::of::<[N; 4]>()].contains(&Id::of::<T>())
+    }
+    use naga::Scalar as S;
+    let narrow = [(is::<T, u32>(), S::U32), (is::<T, i32>(), S::I32), (is::<T, f32>(), S::F32)];
+    let wide = [(is::<T, u64>(), S::U64), (is::<T, i64>(), S::I64), (is::<T, f64>(), S::F64)];
+    narrow.into_iter().chain(wide).find_map(|(matches, scalar)| matches.then_some(scalar))
+}
+
+/// What a WGSL type and a Rust type must agree on.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Form {
+    pub(crate) bytes: usize,
+    /// The type of its numbers, if that is known and they have only one.
+    numbers: Option<naga::Scalar>,
+}
+
+impl Form {
+    pub(crate) fn of<T: Pod>() -> Self {
+        Self { bytes: size_of::<T>(), numbers: numbers_in::<T>() }
+    }
+
+    /// How this WGSL type differs from the Rust one. Numbers of two widths may differ, as a `u64` may be a `vec2u`.
+    pub(crate) fn mismatch(self, rust: Self) -> Option<String> {
+        if self.bytes != rust.bytes {
+            return Some(format!("has {} bytes in WGSL, and {} in Rust", self.bytes, rust.bytes));
+        }
+        let (ours, theirs) = self.numbers.zip(rust.numbers).filter(|(a, b)| a.width == b.width && a != b)?;
+        Some(format!("is of {} in WGSL, and of {} in Rust", scalar_name(ours)?, scalar_name(theirs)?))
+    }
+}
+
 /// A caller's `identity` and `combine`, as our `Value`, `neutral` and `join`.
-pub(crate) fn operator(wgsl: &str, item_bytes: usize) -> Result<Foreign> {
+pub(crate) fn operator(wgsl: &str, rust: Form) -> Result<Foreign> {
     let snippet = Snippet::new("operator", wgsl)?;
     let item = match signature(&snippet, "combine") {
         Some((arguments, Some(result)))
@@ -30,7 +68,7 @@ pub(crate) fn operator(wgsl: &str, item_bytes: usize) -> Result<Foreign> {
     {
         return Err(snippet.error("it needs `fn identity() -> Item`, of the type that `combine` takes"));
     }
-    let item = Layout::new(&snippet, item, "the item", MOST_ITEM_BYTES)?.sized(&snippet, item_bytes)?;
+    let item = Layout::new(&snippet, item, "the item", MOST_ITEM_BYTES)?.matching(&snippet, rust)?;
     let text = format!(
         "{}\n{}\n{}\nalias Value = array<u32, {}>;\n\
          fn neutral() -> Value {{ return pack_item({YOUR}identity()); }}\n\
@@ -43,8 +81,8 @@ pub(crate) fn operator(wgsl: &str, item_bytes: usize) -> Result<Foreign> {
     Ok(Foreign::new(&text, item.words, snippet.wide))
 }
 
-/// A caller's `keep`, as ours, and the words of its second argument.
-pub(crate) fn predicate(wgsl: &str, item_bytes: usize) -> Result<(Foreign, u32)> {
+/// A caller's `keep`, as ours, and the form of its second argument.
+pub(crate) fn predicate(wgsl: &str, rust: Form) -> Result<(Foreign, Form)> {
     let snippet = Snippet::new("predicate", wgsl)?;
     let is_bool = |ty: Handle<Type>| snippet.module.types[ty].inner == TypeInner::Scalar(naga::Scalar::BOOL);
     let types = match signature(&snippet, "keep") {
@@ -55,7 +93,7 @@ pub(crate) fn predicate(wgsl: &str, item_bytes: usize) -> Result<(Foreign, u32)>
             );
         }
     };
-    let item = Layout::new(&snippet, types[0], "the item", MOST_READ_BYTES)?.sized(&snippet, item_bytes)?;
+    let item = Layout::new(&snippet, types[0], "the item", MOST_READ_BYTES)?.matching(&snippet, rust)?;
     let second = types
         .get(1)
         .map(|&ty| Layout::new(&snippet, ty, "the second argument", MOST_READ_BYTES))
@@ -73,7 +111,10 @@ pub(crate) fn predicate(wgsl: &str, item_bytes: usize) -> Result<(Foreign, u32)>
         item.unpack("unpack_item"),
         item.words,
     );
-    Ok((Foreign::new(&text, item.words, snippet.wide), second.map_or(0, |second| second.words)))
+    Ok((
+        Foreign::new(&text, item.words, snippet.wide),
+        second.map(|second| second.form()).unwrap_or_default(),
+    ))
 }
 
 /// The types of a function's arguments, and of its result.
@@ -175,13 +216,14 @@ impl Layout {
         Ok(Self { spelling, words: bytes / 4, leaves })
     }
 
-    fn sized(self, snippet: &Snippet, rust_bytes: usize) -> Result<Self> {
-        match 4 * self.words as usize {
-            bytes if bytes == rust_bytes => Ok(self),
-            bytes => {
-                Err(snippet.error(&format!("the item has {bytes} bytes in WGSL, and {rust_bytes} in Rust")))
-            }
-        }
+    fn form(&self) -> Form {
+        let first = self.leaves.first().map(|leaf| leaf.scalar);
+        let numbers = first.filter(|&first| self.leaves.iter().all(|leaf| leaf.scalar == first));
+        Form { bytes: 4 * self.words as usize, numbers }
+    }
+
+    fn matching(self, snippet: &Snippet, rust: Form) -> Result<Self> {
+        self.form().mismatch(rust).map_or(Ok(self), |how| Err(snippet.error(&format!("the item {how}"))))
     }
 
     fn unpack(&self, name: &str) -> String {

@@ -60,17 +60,12 @@ impl<T: Number> Histogram<T> {
 
     /// Counts `input` into `counts`, replacing what that held.
     pub fn of(&self, input: &Buffer<T>, counts: &Buffer<u32>) -> Job {
-        let ports = [Port::input("input", input, Length::Any), Port::output("counts", counts, Length::Any)];
+        let ports =
+            [Port::input("input", input, Length::Any), Port::output("counts", counts, Length::Any).whole()];
         let bins = self.bins.clone();
         let job = Job::new("histogram", ports, move |planner, reach, ports| {
             let (input, counts) = (&ports["input"], &ports["counts"]);
             check_indexable(reach.len)?;
-            if planner.parts(counts.len(), [counts])?.len() > 1 {
-                return Err(Error::Limit(format!(
-                    "the {} counts do not lie within one binding",
-                    counts.len()
-                )));
-            }
             let (params, edges) = bins.table::<T>(counts.len() as u32)?;
             let edges = Items::from(Buffer::upload(planner.gpu(), &edges)?);
             planner.clear(counts)?;
@@ -97,7 +92,9 @@ impl Bins {
             Self::Even(range) => {
                 let (low, high) = (*range.start(), *range.end());
                 if !(low < high && (high - low).is_finite()) {
-                    return Err(Error::Invalid(format!("the range {low}..={high} must be finite and rise")));
+                    return Err(Error::Invalid(format!(
+                        "the range {low:?}..={high:?} must rise, by a finite amount"
+                    )));
                 }
                 let width = (high - low) / f64::from(bins);
                 (0..bins).map(|bin| (f64::from(bin) * width + low).min(high)).chain([high]).collect()

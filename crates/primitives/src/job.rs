@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use warpweft_runtime::{
     Buffer, Clock, Error, Gpu, Result, Timing,
-    internal::{Plan, time_on_host},
+    internal::{Plan, is_shared, time_on_host},
 };
 use warpweft_shaders::primitives::{Chore, ChoreParams};
 
@@ -30,8 +30,15 @@ pub struct Job {
     steps: Arc<Steps>,
     /// Whether the steps take buffers larger than a binding.
     splits: bool,
-    count: Option<Buffer<u32>>,
+    count: Option<Count>,
     tuning: Tuning,
+}
+
+#[derive(Clone)]
+struct Count {
+    buffer: Buffer<u32>,
+    /// Whether it may be above the number of items.
+    may_overflow: bool,
 }
 
 impl Job {
@@ -54,7 +61,12 @@ impl Job {
     ///
     /// A count above the input's length is taken as that length, and reading the outputs then gives [`Error::Fault`].
     pub fn counted(self, count: &Buffer<u32>) -> Self {
-        Self { count: Some(count.clone()), ..self }
+        Self { count: Some(Count { buffer: count.clone(), may_overflow: false }), ..self }
+    }
+
+    /// [`Self::counted`] for a count that may pass the input's length with no fault, as an append counter does.
+    pub fn capped(self, count: &Buffer<u32>) -> Self {
+        Self { count: Some(Count { buffer: count.clone(), may_overflow: true }), ..self }
     }
 
     /// Overrides how the kernels run, for tests and sweeps.
@@ -63,15 +75,19 @@ impl Job {
         Self { tuning, ..self }
     }
 
-    /// Queues the work on `gpu` after everything before it, and does not wait. It is submitted with the device's next
-    /// batch: by a read, by [`Gpu::flush`], or once enough has gathered.
+    /// Queues the work on `gpu` after everything before it, and does not wait. Work on a buffer that your wgpu code
+    /// shares is submitted at once. Other work goes with the device's next batch: at a read, at [`Gpu::flush`], or once
+    /// enough has gathered.
     ///
     /// # Errors
     /// Before anything is written: [`Error::Invalid`] for a wrong length, an overlap or a buffer of another device;
     /// [`Error::Limit`] for a size or a type that the device cannot take; [`Error::OverBudget`]. Also
     /// [`Error::DeviceLost`].
     pub fn execute(&self, gpu: &Gpu) -> Result<()> {
-        self.plan(gpu)?.run()
+        self.plan(gpu)?.run()?;
+        let shared =
+            self.ports.iter().any(Port::is_shared) || self.count.iter().any(|count| is_shared(&count.buffer));
+        if shared { gpu.flush() } else { Ok(()) }
     }
 
     /// Executes the work, waits for it and gives its time by `clock`. A device with no timestamps uses the CPU's, and
@@ -119,7 +135,8 @@ impl Job {
 }
 
 /// A copy of `count` that is at most `len`. Being a copy, it also leaves the job free to write the original.
-fn checked_count(planner: &mut Planner, count: &Buffer<u32>, len: u64) -> Result<Items> {
+fn checked_count(planner: &mut Planner, count: &Count, len: u64) -> Result<Items> {
+    let Count { buffer: count, may_overflow } = count;
     if count.len() != 1 {
         return Err(Error::Invalid(format!(
             "the count has {} items, and must have 1; give a slice",
@@ -128,10 +145,13 @@ fn checked_count(planner: &mut Planner, count: &Buffer<u32>, len: u64) -> Result
     }
     let (given, checked) = (count.clone().into(), planner.scratch(1, 1)?);
     let params = ChoreParams { items: len.try_into().unwrap_or(u32::MAX), ..Default::default() };
+    let unread_flag = may_overflow.then(|| planner.scratch(4, 1)).transpose()?;
     planner.chore(Chore::CheckCount, &Reach::all(1), params, |call| {
-        call.read(&given)
-            .write(&checked)
-            .flag(|[_, count, len, _]| format!("a count of {count} was given for {len} items"))
+        let call = call.read(&given).write(&checked);
+        match &unread_flag {
+            Some(flag) => call.write(flag),
+            None => call.flag(|[_, count, len, _]| format!("a count of {count} was given for {len} items")),
+        }
     })?;
     Ok(checked)
 }

@@ -6,7 +6,10 @@ use bytemuck::Pod;
 use warpweft_runtime::Result;
 use warpweft_shaders::primitives::{Algebra, Operation};
 
-use crate::{Integer, Number, foreign};
+use crate::{
+    Integer, Number,
+    foreign::{self, Form},
+};
 
 /// An associative operator on `T`, with its identity: one of the built-in ones, such as [`Add`], or your own.
 pub struct Operator<T> {
@@ -38,7 +41,7 @@ impl<T: Pod + Send + Sync> Operator<T> {
     /// [`Error::Shader`](crate::Error::Shader) where the source is invalid, quoting the line, or where its functions or
     /// its item do not fit.
     pub fn new(wgsl: &str) -> Result<Self> {
-        Ok(Self { algebra: Algebra::Foreign(foreign::operator(wgsl, size_of::<T>())?), item: PhantomData })
+        Ok(Self { algebra: Algebra::Foreign(foreign::operator(wgsl, Form::of::<T>())?), item: PhantomData })
     }
 }
 

@@ -6,7 +6,7 @@
 use bytemuck::Pod;
 use warpweft_runtime::{
     Buffer, Error, Result,
-    internal::{Bytes, Overlap, check_writable, overlap},
+    internal::{Bytes, Overlap, check_writable, is_shared, overlap},
 };
 
 use crate::{
@@ -39,6 +39,8 @@ pub(crate) struct Port {
     /// The input that the steps themselves can take in this output's place.
     in_place_of: Option<&'static str>,
     check: Option<Check>,
+    /// Whether it is bound whole, even by steps that split the others.
+    whole: bool,
 }
 
 /// Checks a buffer's contents, given the number of items in the job and whether that is exact.
@@ -50,7 +52,15 @@ impl Port {
         buffer: &Buffer<T>,
         length: Length,
     ) -> Self {
-        Self { name, items: Items::of(name, buffer), length, written: false, in_place_of: None, check: None }
+        Self {
+            name,
+            items: Items::of(name, buffer),
+            length,
+            written: false,
+            in_place_of: None,
+            check: None,
+            whole: false,
+        }
     }
 
     pub(crate) fn output<T: Pod + Send + Sync>(
@@ -67,6 +77,14 @@ impl Port {
 
     pub(crate) fn with_length(self, length: Length) -> Self {
         Self { length, ..self }
+    }
+
+    pub(crate) fn whole(self) -> Self {
+        Self { whole: true, ..self }
+    }
+
+    pub(crate) fn is_shared(&self) -> bool {
+        self.items.as_ref().is_ok_and(|items| is_shared(&items.words))
     }
 
     pub(crate) fn checked_by(self, check: Check) -> Self {
@@ -147,7 +165,7 @@ impl Ports {
             (0..self.open.len()).partition(|&at| self.open[at].0.written);
         for (done, &at) in outputs.iter().chain(&inputs).enumerate() {
             let (port, items) = &self.open[at];
-            let bytes = 4 * items.words.len();
+            let (bytes, split) = (4 * items.words.len(), split && !port.whole);
             // Now, so that no failure to move a later buffer comes after an earlier one is written.
             items.words.to_gpu(planner.gpu())?;
             if !split && bytes > limit {

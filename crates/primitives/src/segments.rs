@@ -43,7 +43,7 @@ impl Segments {
     }
 
     /// Segment i is `offsets[i]..offsets[i + 1]`, and may be empty. The offsets begin at 0, never fall, and end at the
-    /// number of items.
+    /// number of items, which for a [counted](crate::Job::counted) job is the count.
     ///
     /// Bad offsets on the host are refused at once. On a GPU, they make reading the outputs an [`Error::Fault`].
     pub fn offsets(offsets: &Buffer<u32>) -> Self {

@@ -7,7 +7,8 @@ use warpweft_runtime::{Buffer, Error, Result};
 use warpweft_shaders::primitives::{Chore, Foreign, Scalar, Test};
 
 use crate::{
-    Job, Number, foreign,
+    Job, Number,
+    foreign::{self, Form},
     items::Items,
     mask::{Marking, Mask, Packing},
     planner::{Planner, Reach},
@@ -17,9 +18,9 @@ use crate::{
 /// A test of your own on items of `T`, for [`Select::matching`].
 pub struct Predicate<T> {
     code: Foreign,
-    /// The words of the second argument that the source declares.
-    takes: u32,
-    given: Vec<u8>,
+    /// The second argument as the source declares it, and as it was given.
+    takes: Form,
+    given: (Form, Vec<u8>),
     item: PhantomData<fn() -> T>,
 }
 
@@ -32,14 +33,14 @@ impl<T: Pod + Send + Sync> Predicate<T> {
     /// # Errors
     /// [`Error::Shader`] where the source is invalid, quoting the line, or where `keep` or its item does not fit.
     pub fn new(wgsl: &str) -> Result<Self> {
-        let (code, takes) = foreign::predicate(wgsl, size_of::<T>())?;
-        Ok(Self { code, takes, given: Vec::new(), item: PhantomData })
+        let (code, takes) = foreign::predicate(wgsl, Form::of::<T>())?;
+        Ok(Self { code, takes, given: Default::default(), item: PhantomData })
     }
 
     /// This test with a value for its second argument, laid out as in WGSL. A new value compiles nothing.
     #[must_use]
-    pub fn with(&self, second: &impl Pod) -> Self {
-        Self { given: bytemuck::bytes_of(second).into(), ..self.clone() }
+    pub fn with<S: Pod>(&self, second: &S) -> Self {
+        Self { given: (Form::of::<S>(), bytemuck::bytes_of(second).into()), ..self.clone() }
     }
 }
 
@@ -59,7 +60,7 @@ impl<T> fmt::Debug for Predicate<T> {
 enum Rule {
     Flags,
     Unique(Scalar),
-    Predicate { code: Foreign, takes: u32, given: Vec<u8> },
+    Predicate { code: Foreign, takes: Form, given: (Form, Vec<u8>) },
 }
 
 /// Keeps some of the items, in their order.
@@ -157,17 +158,15 @@ impl Rule {
         match self {
             Self::Flags => planner.mark(reach, Test::Flags, &ports["flags"], Marking::default()),
             Self::Unique(scalar) => planner.changes(reach, *scalar, &ports["input"]),
-            Self::Predicate { takes, given, .. } if given.len() != 4 * *takes as usize => {
-                Err(Error::Invalid(format!(
-                    "the predicate's second argument has {} bytes in WGSL, and `with` gave {}",
-                    4 * takes,
-                    given.len()
-                )))
-            }
-            Self::Predicate { code, takes, given } => {
+            Self::Predicate { code, takes, given: (form, given) } => {
+                if let Some(how) = takes.mismatch(*form) {
+                    return Err(Error::Invalid(format!(
+                        "the predicate's second argument {how}; `with` gives it"
+                    )));
+                }
                 planner.check_wide(code.wide)?;
                 let arguments: Vec<u32> = bytemuck::pod_collect_to_vec(given);
-                let test = Test::Foreign { code: code.clone(), arguments: *takes };
+                let test = Test::Foreign { code: code.clone(), arguments: arguments.len() as u32 };
                 planner.mark(
                     reach,
                     test,

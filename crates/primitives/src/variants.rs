@@ -8,7 +8,7 @@ use warpweft_shaders::{
     },
 };
 
-use crate::foreign;
+use crate::foreign::{self, Form};
 
 /// Every branch of every template, in shaders that fit WebGPU's default limits.
 pub fn variants() -> Vec<Variant> {
@@ -18,9 +18,10 @@ pub fn variants() -> Vec<Variant> {
         Tile { algebra, threads: 256, rounds: 2, vectors, subgroups, segmented, lifted }
     };
     let operator = "fn identity() -> vec2f { return vec2f(1, 0); } fn combine(a: vec2f, b: vec2f) -> vec2f { return a * b.x + b; }";
-    let custom = Algebra::Foreign(foreign::operator(operator, 8).expect("it is valid"));
-    let (code, arguments) =
-        foreign::predicate("fn keep(a: i32, b: i32) -> bool { return a < b; }", 4).expect("it is valid");
+    let custom = Algebra::Foreign(foreign::operator(operator, Form::of::<[f32; 2]>()).expect("it is valid"));
+    let (code, _) =
+        foreign::predicate("fn keep(a: i32, b: i32) -> bool { return a < b; }", Form::of::<i32>())
+            .expect("it is valid");
 
     let scans = [
         Scan { tile: tile(Algebra::Builtin(Add, F32), true, true, false), in_place: false, totals: false },
@@ -48,7 +49,7 @@ pub fn variants() -> Vec<Variant> {
         ballots,
     });
     let chores = [Clear, Copy, Gather, CheckCount, MarkOffsets, CountBits, SegmentOf, SpreadTotals, Lengths];
-    let tests = [Test::Flags, Test::Changes(F32), Test::Threshold(U64), Test::Foreign { code, arguments }];
+    let tests = [Test::Flags, Test::Changes(F32), Test::Threshold(U64), Test::Foreign { code, arguments: 1 }];
 
     let mut all = vec![Variant::of(&Pack), Variant::of(&Narrow)];
     all.extend(scans.iter().map(Variant::of));

@@ -1,9 +1,11 @@
 //! Recording jobs into your own command encoder, on wgpu 31.
 //!
-//! [`wrap`] your device, [`import`] your buffers, and [`Record::record`] each frame. `examples/particles.rs` does all
+//! [`wrap`] your device, [`import`] your buffers, and [`Record::record`] each frame. The `particles` example does all
 //! three.
 
-pub use warpweft_runtime::wgpu31::{device_descriptor, import, wgpu, wrap};
+pub use warpweft_runtime::wgpu31::{
+    Exported, device, device_descriptor, device_lost, export, import, queue, wgpu, wrap,
+};
 use warpweft_runtime::{Gpu, Result, wgpu31::Record as _};
 
 use crate::Job;

@@ -153,6 +153,12 @@ impl<T: Pod + Send + Sync> Buffer<T> {
         self.span.write(bytemuck::cast_slice(data))
     }
 
+    /// Forgets an [`Error::Fault`] in the whole buffer that this is a slice of, so that it can be read again. What the
+    /// faulty work wrote stays until you replace it.
+    pub fn clear_fault(&self) {
+        self.span.storage.clear_faults();
+    }
+
     /// Copies `source` over the data, on the GPU if either is on one or a capture is open. Alignment is as for [`Self::write`].
     ///
     /// # Errors

@@ -112,6 +112,10 @@ impl Storage {
         self.state.lock().resident.as_ref().map(|resident| resident.gpu.clone())
     }
 
+    pub(crate) fn clear_faults(&self) {
+        self.state.lock().faults = Faults::default();
+    }
+
     /// Whether the caller holds a wgpu buffer of it.
     pub(crate) fn is_shared(&self) -> bool {
         let state = self.state.lock();

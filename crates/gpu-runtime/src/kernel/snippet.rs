@@ -1,7 +1,7 @@
 //! A caller's functions, to be compiled into one of our shaders.
 
 use hashbrown::HashSet;
-use naga::valid::Capabilities;
+use naga::valid::{Capabilities, ShaderStages};
 
 use super::{depth::next_token, reflect::validated, shader_error};
 use crate::{Error, Result, task};
@@ -33,24 +33,32 @@ impl Snippet {
     /// [`Error::Shader`], quoting the line at fault.
     pub fn new(label: &'static str, wgsl: &str) -> Result<Self> {
         let can = Capabilities::default() | Capabilities::FLOAT64 | Capabilities::SHADER_INT64;
-        let (module, wide) = task::on_deep_stack(|| match validated(label, wgsl, Capabilities::default()) {
-            Ok((module, _)) => Ok((module, false)),
-            // On the first line, so that errors give the caller's line numbers.
-            Err(_) => validated(label, &format!("{ENABLE_F64}{wgsl}"), can).map(|(module, _)| (module, true)),
-        })
-        .map_err(|error| match error {
-            Error::Shader { label, message, line } => {
-                Error::Shader { label, message: message.replacen(ENABLE_F64, "", 1), line }
-            }
-            other => other,
-        })?;
-        let this = Self { text: renamed(label, wgsl)?, module, wide, label };
-        match this.module.entry_points.first() {
-            Some(entry) => {
-                Err(this.error(&format!("`{}` is an entry point; give only functions", entry.name)))
-            }
-            None => Ok(this),
+        let text = renamed(label, wgsl)?;
+        let ((module, info), wide) =
+            task::on_deep_stack(|| match validated(label, wgsl, Capabilities::default()) {
+                Ok(valid) => Ok((valid, false)),
+                // On the first line, so that errors give the caller's line numbers.
+                Err(_) => validated(label, &format!("{ENABLE_F64}{wgsl}"), can).map(|valid| (valid, true)),
+            })
+            .map_err(|error| match error {
+                Error::Shader { label, message, line } => {
+                    Error::Shader { label, message: message.replacen(ENABLE_F64, "", 1), line }
+                }
+                other => other,
+            })?;
+        let this = Self { text, module, wide, label };
+        if let Some(entry) = this.module.entry_points.first() {
+            return Err(this.error(&format!("`{}` is an entry point; give only functions", entry.name)));
         }
+        for (handle, function) in this.module.functions.iter() {
+            if !info[handle].available_stages.contains(ShaderStages::COMPUTE) {
+                let name = function.name.as_deref().unwrap_or_default();
+                return Err(this.error(&format!(
+                    "`{name}` uses what only a fragment shader may, such as `dpdx` or `discard`"
+                )));
+            }
+        }
+        Ok(this)
     }
 
     /// An error in this source as a whole.

@@ -102,7 +102,7 @@ fn is_in_view(particle: &Particle, camera: &Camera) -> bool {
 }
 
 fn save(gpu: &Gpu, renderer: &Renderer, path: &str) -> Result<(), Box<dyn Error>> {
-    use warpweft_primitives::runtime::wgpu31::{device, export, queue};
+    use wgpu31::{device, export, queue};
     let pixels = Buffer::<[u8; 4]>::zeros((SIDE * SIDE).into())?;
     let layout =
         wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(4 * SIDE), rows_per_image: None };

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use warpweft_runtime::Result;
+use warpweft_runtime::{Error, Result};
 use warpweft_shaders::primitives::{DIGITS, Exchange, ExchangeParams};
 
 use super::{order::Order, passes::Arrays};
@@ -26,6 +26,12 @@ impl Planner {
         };
         let mut locals = outputs.iter().map(scratch).collect::<Result<Vec<_>>>()?;
         let totals = self.scratch(parts.len() as u64, DIGITS)?;
+        if self.parts(totals.len(), [&totals])?.len() > 1 {
+            return Err(Error::Limit(format!(
+                "the items fill {} bindings, too many for bindings this small",
+                parts.len()
+            )));
+        }
         let shader = Exchange { scalar: order.scalar, values: arrays.carried.is_some() };
 
         for shift in order.shifts() {

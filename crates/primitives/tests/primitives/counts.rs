@@ -87,5 +87,9 @@ fn a_count_past_the_end_is_a_fault(gpu: &Gpu) -> Outcome {
     let output = Buffer::zeros(3)?;
     Scan::new(Add).of(&buffer(&[1u32, 2, 3]), &output).counted(&buffer(&[4])).execute(gpu)?;
     refused(output.to_vec(), "a count of 4 was given for 3 items");
+    output.slice(1..2)?.clear_fault();
+    holds(&output, &[1, 3, 6]);
+    Scan::new(Add).of(&buffer(&[2u32, 2, 2]), &output).capped(&buffer(&[9])).execute(gpu)?;
+    holds(&output, &[2, 4, 6]);
     Ok(())
 }

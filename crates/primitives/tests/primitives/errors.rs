@@ -1,6 +1,8 @@
 //! Bad arguments are named, and nothing is written.
 
-use warpweft_primitives::{Add, Buffer, Reduce, Scan, Segments, Select, Sort, runtime::internal::read_only};
+use warpweft_primitives::{
+    Add, Buffer, Predicate, Reduce, Scan, Segments, Select, Sort, runtime::internal::read_only,
+};
 
 use crate::{
     Outcome,
@@ -44,6 +46,13 @@ fn a_bad_argument_is_named_before_anything_is_written() -> Outcome {
         (scan.of(&input, &output).counted(&short), "the count has 3 items"),
         (scan.of(&input, &read_only(output.clone())), "`output`: the buffer holds a tensor's values"),
         (Sort::new().pairs(&input, &input, &output, &elsewhere), "was given to another"),
+        (
+            Select::matching(
+                &Predicate::new("fn keep(x: u32, least: f32) -> bool { return f32(x) > least; }")?.with(&3),
+            )
+            .compact(&input, &output, &one),
+            "second argument is of f32 in WGSL, and of i32 in Rust",
+        ),
         (by_offsets(&[]), "`offsets` is empty"),
         (by_offsets(&[1, 4]), "offset 0 is 1"),
         (by_offsets(&[0, 3, 2, 4]), "offset 2 is 2"),

@@ -1,6 +1,6 @@
 //! Histograms.
 
-use warpweft_primitives::{Gpu, Histogram};
+use warpweft_primitives::{Buffer, Gpu, Histogram};
 
 use crate::{Outcome, data::*, devices::FULL};
 
@@ -72,9 +72,18 @@ fn edges_may_lie_between_integers_or_beyond_the_type() -> Outcome {
 #[test]
 fn bad_bins_are_named() {
     let run = |histogram: Histogram<f32>| histogram.of(&buffer(&[1.0]), &untouched(2)).execute(&FULL);
-    refused(run(Histogram::even(1.0..=1.0)), "must be finite and rise");
-    refused(run(Histogram::even(0.0..=f64::INFINITY)), "must be finite and rise");
+    refused(run(Histogram::even(1.0..=1.0)), "must rise, by a finite amount");
+    refused(run(Histogram::even(0.0..=f64::INFINITY)), "must rise, by a finite amount");
     refused(run(Histogram::edges(&[0.0, 1.0])), "one fewer than the 2 edges");
     refused(run(Histogram::edges(&[0.0, 2.0, 1.0])), "edge 2 is 1");
     refused(run(Histogram::edges(&[f64::NAN, 2.0, 3.0])), "edge 0 is NaN");
+}
+
+#[test]
+fn counts_may_lie_across_two_allocations() -> Outcome {
+    let seam = crate::devices::BINDING_BYTES / 4;
+    let counts = Buffer::<u32>::zeros(2 * seam)?.slice(seam - 1..seam + 2)?;
+    Histogram::integers().of(&buffer(&[2u32, 0, 2]), &counts).execute(&crate::devices::SPLIT)?;
+    holds(&counts, &[1, 0, 2]);
+    Ok(())
 }

@@ -144,6 +144,13 @@ fn a_bad_operator_is_named() {
         ),
         (format!("{IDENTITY} {COMBINE} @compute @workgroup_size(1) fn main() {{}}"), "entry point"),
         (of_type("vec2u"), "8 bytes in WGSL, and 4 in Rust"),
+        (of_type("f32"), "of f32 in WGSL, and of u32 in Rust"),
+        (
+            format!("{IDENTITY} {COMBINE} fn slope(x: f32) -> f32 {{ return dpdx(x); }}"),
+            "`slope` uses what only a fragment",
+        ),
+        (format!("{IDENTITY} {COMBINE} fn quit() {{ discard; }}"), "`quit` uses what only a fragment"),
+        (format!("enable f16; {IDENTITY} {COMBINE}"), "`enable` is not allowed"),
         (of_type("bool"), "numbers of 32 or 64 bits"),
         (of_type("array<u32, 17>"), "68 bytes; the limit is 64"),
         (format!("{IDENTITY} const X = {}1;", "(".repeat(5000)), "nest over"),

@@ -66,6 +66,15 @@ fn plain_wgpu_buffers_need_only_storage(gpu: &Gpu) -> Outcome {
     let mut expected = sums(&items, false);
     expected.sort_unstable();
     holds(&output, &sums(&expected, false));
+
+    // The caller's own next submission sees what a job wrote.
+    let (written, copied) =
+        (plain(Usage::STORAGE | Usage::COPY_SRC), plain(Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST));
+    Scan::new(Add).of(&buffer(&items), &import(gpu, &written)?).execute(gpu)?;
+    let mut encoder = device(gpu).create_command_encoder(&Default::default());
+    encoder.copy_buffer_to_buffer(&written, 0, &copied, 0, None);
+    queue(gpu).submit([encoder.finish()]);
+    holds(&import(gpu, &copied)?, &sums(&items, false));
     refused(import::<u32>(gpu, &plain(Usage::VERTEX)), "lacks the usage STORAGE");
     Ok(())
 }

@@ -43,7 +43,7 @@ fn a_predicate_takes_new_arguments(gpu: &Gpu) -> Outcome {
     }
     let job =
         Select::matching(&inside.with(&1u32)).indices(&buffer(&points), &untouched(9000), &untouched(1));
-    refused(job.execute(gpu), "16 bytes in WGSL, and `with` gave 4");
+    refused(job.execute(gpu), "16 bytes in WGSL, and 4 in Rust");
     Ok(())
 }
 
