@@ -6,11 +6,11 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrowPrimitiveType, RecordBatch};
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::{ArrowError, DataType, Schema, TimeUnit};
+use arrow_schema::{ArrowError, DataType, Fields, Schema, TimeUnit};
 
 use super::column::{Cell, Column, Place};
 use super::format::{Opened, Stream, decode};
-use super::{Remark, Source};
+use super::{Remark, Source, annotation};
 use crate::{Error, Result};
 
 const FORMAT: &str = "Arrow";
@@ -23,6 +23,7 @@ type Start = Box<dyn FnOnce(Vec<usize>) -> Result<Reader, ArrowError> + Send>;
 struct Records {
     start: Option<Start>,
     reader: Reader,
+    fields: Fields,
     /// The file's columns that the batches have, in order.
     projection: Vec<usize>,
     /// The rows of the last batch that are still to be given.
@@ -34,6 +35,7 @@ fn opened(schema: &Schema, start: Start) -> Opened {
     let source = Records {
         start: Some(start),
         reader: Box::new(std::iter::empty()),
+        fields: schema.fields().clone(),
         projection: Vec::new(),
         rest: None,
         done: 0,
@@ -135,6 +137,9 @@ fn cells(array: &dyn Array) -> Option<Cells<'_>> {
 impl Source for Records {
     fn prepare(&mut self, columns: &mut [Column]) -> Result<()> {
         self.projection = columns.iter().map(|column| column.index).collect();
+        for column in columns {
+            column.remarks.extend(annotation::extension(&self.fields[column.index], &column.name));
+        }
         self.projection.sort_unstable();
         self.projection.dedup();
         if let Some(start) = self.start.take() {

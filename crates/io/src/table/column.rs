@@ -6,6 +6,7 @@
 
 use std::fmt;
 
+use super::missing::Missing;
 use super::{Batch, DateOrder, DecimalMark, Options, Remark, date, number};
 use crate::Result;
 
@@ -106,12 +107,15 @@ pub(super) struct Column {
     pub(super) sides: [Option<usize>; 2],
     /// Whether `1.234` may be taken for a fraction with no more evidence.
     pub(super) trusts_point: bool,
+    /// Whether its decimal mark is only a guess from other columns, so that grouped thousands need a remark.
+    pub(super) guesses_mark: bool,
+    pub(super) remarks: Vec<Remark>,
     as_text: bool,
-    missing: Vec<String>,
+    missing: Missing,
     numbers: Vec<f64>,
     texts: Vec<String>,
     has_lost_digits: bool,
-    remark: Option<Remark>,
+    has_left_range: bool,
 }
 
 impl Column {
@@ -123,12 +127,14 @@ impl Column {
             name: name.into(),
             sides: [decimal, dates],
             trusts_point: true,
+            guesses_mark: false,
+            remarks: Vec::new(),
             as_text,
-            missing: options.missing.clone(),
+            missing: Missing::new(&options.missing),
             numbers: Vec::new(),
             texts: Vec::new(),
             has_lost_digits: false,
-            remark: None,
+            has_left_range: false,
         }
     }
 
@@ -138,12 +144,11 @@ impl Column {
         } else {
             batch.numbers.push(std::mem::take(&mut self.numbers));
         }
-        batch.remarks.extend(self.remark.take());
+        batch.remarks.append(&mut self.remarks);
     }
 
     pub(super) fn push(&mut self, cell: Cell<'_>, place: Place) -> Result<()> {
-        let cell =
-            if !self.missing.is_empty() && self.missing.contains(&text(cell)) { Cell::Missing } else { cell };
+        let cell = if self.is_missing(cell) { Cell::Missing } else { cell };
         if self.as_text {
             self.texts.push(text(cell));
             return Ok(());
@@ -164,15 +169,32 @@ impl Column {
                 in_seconds(ticks, per_second)
             }
         };
-        if lost && !std::mem::replace(&mut self.has_lost_digits, true) {
-            let about = self.about(&text(cell), place);
-            let message = format!(
-                "{about} has more digits than a 64-bit float holds, and is rounded, as later cells may be"
-            );
-            self.remark = Some(Remark::new(message, None));
+        if lost {
+            self.remark_on_loss(cell, value, place);
         }
         self.numbers.push(value);
         Ok(())
+    }
+
+    fn is_missing(&self, cell: Cell<'_>) -> bool {
+        let side = self.sides[Convention::Decimal as usize].or(self.trusts_point.then_some(0));
+        !self.missing.is_empty()
+            && (self.missing.has_text(&text(cell)) || !self.as_text && self.missing.has_number(cell, side))
+    }
+
+    /// Remarks on the first loss of each kind.
+    fn remark_on_loss(&mut self, cell: Cell<'_>, value: f64, place: Place) {
+        let is_in_range = value.is_finite() && value != 0.0;
+        let seen = if is_in_range { &mut self.has_lost_digits } else { &mut self.has_left_range };
+        if !std::mem::replace(seen, true) {
+            let loss = if is_in_range {
+                "has more digits than a 64-bit float holds, and is rounded".into()
+            } else {
+                format!("is outside the range of a 64-bit float, and is read as {value}")
+            };
+            let message = format!("{} {loss}, as later cells may be", self.about(&text(cell), place));
+            self.remarks.push(Remark::new(message, None));
+        }
     }
 
     fn about(&self, cell: &str, place: Place) -> String {
@@ -186,17 +208,21 @@ impl Column {
 
     fn parse(&mut self, cell: &str, place: Place) -> Result<Value> {
         let decimal = self.sides[Convention::Decimal as usize];
-        if let Ok(value) = cell.parse()
+        if let Ok(value) = cell.parse::<f64>()
             && (decimal == Some(0) || !cell.contains('.'))
         {
-            return Ok((value, !self.has_lost_digits && number::lost_digits(cell, value)));
+            let is_news = !self.has_lost_digits || !value.is_normal();
+            return Ok((value, is_news && number::lost_digits(cell, value)));
         }
         if number::is_missing(cell) {
             return Ok((f64::NAN, false));
         }
         let refuse =
             |why: &str, option| Remark::refusal(format!("{} {why}", self.about(cell, place)), Some(option));
-        let readings = Readings::of(cell).ok_or_else(|| refuse("is no number or date", "missing"))?;
+        let readings = Readings::of(cell).ok_or_else(|| match date::fault(cell) {
+            Some(why) => Remark::refusal(format!("{} {why}", self.about(cell, place)), None),
+            None => refuse("is no number or date", "missing"),
+        })?;
         let Readings(convention, values) = readings;
         if let [Some(first), Some(second)] = values
             && first == second
@@ -220,6 +246,12 @@ impl Column {
                 return Err(refuse(&format!("is no date in a column with the {first} first"), "dates"));
             }
         };
+        let may_be_fraction = values.iter().flatten().any(|other| other.0.abs() < value.0.abs());
+        if convention == Convention::Decimal && may_be_fraction && std::mem::take(&mut self.guesses_mark) {
+            let about = self.about(cell, place);
+            let message = format!("{about} is read as {}, by the decimal mark of other columns", value.0);
+            self.remarks.push(Remark::new(message, Some("decimal")));
+        }
         self.sides[convention as usize] = side;
         Ok(value)
     }

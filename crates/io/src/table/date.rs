@@ -33,6 +33,27 @@ pub(super) fn parse(cell: &str, order: DateOrder) -> Option<Instant> {
     Some((midnight + seconds, nanoseconds))
 }
 
+/// What is wrong with a cell that [`parse`] refuses, if it is nearly a date.
+pub(super) fn fault(cell: &str) -> Option<&'static str> {
+    if cell.len() > 64 || !cell.contains(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    let has_short_year = UNAMBIGUOUS.iter().chain(DAY_FIRST).chain(MONTH_FIRST).any(|format| {
+        NaiveDate::parse_and_remainder(cell, &format.replace("%Y", "%y"))
+            .is_ok_and(|(_, rest)| rest.is_empty() || rest.starts_with(['T', ' ']) && rest.contains(':'))
+    });
+    if has_short_year {
+        return Some("looks like a date, but a year needs four digits");
+    }
+    let (moment, zone) = cell.rsplit_once([' ', '['])?;
+    let has_named_zone = moment.contains(':')
+        && zone.trim_start_matches('(').starts_with(|c: char| c.is_ascii_uppercase())
+        && [DateOrder::DayFirst, DateOrder::MonthFirst]
+            .iter()
+            .any(|&order| parse(moment.trim_end(), order).is_some());
+    has_named_zone.then_some("names a time zone; write its offset, such as -05:00, or UTC")
+}
+
 /// The common form, read without interpreting a format.
 fn iso_date(cell: &str) -> Option<(NaiveDate, &str)> {
     let field = |from: usize, to: usize| {

@@ -17,6 +17,8 @@
 //! # Ok::<(), warpweft_io::Error>(())
 //! ```
 
+#[cfg(feature = "arrow")]
+mod annotation;
 #[cfg(feature = "npy")]
 mod array;
 #[cfg(feature = "arrow")]
@@ -24,6 +26,7 @@ mod arrow;
 mod column;
 mod date;
 mod format;
+mod missing;
 mod number;
 mod options;
 #[cfg(feature = "parquet")]
@@ -74,6 +77,11 @@ impl fmt::Display for Remark {
 
 /// One format's reader.
 trait Source: Send {
+    /// The line that names the columns, in a format that has lines.
+    fn header_line(&self) -> Option<u64> {
+        None
+    }
+
     /// Learns which columns are wanted, before the first [`read`](Self::read).
     fn prepare(&mut self, _columns: &mut [Column]) -> Result<()> {
         Ok(())
@@ -151,6 +159,11 @@ impl Table {
     /// With no header, up to three columns are `x`, `y` and `z`. Other unnamed columns are `c1`, `c2` and so on.
     pub fn columns(&self) -> &[String] {
         &self.names
+    }
+
+    /// The line of a text file that is taken for its header, from 1.
+    pub fn header_line(&self) -> Option<u64> {
+        self.source.header_line()
     }
 
     /// Streams the columns named in `numbers` as numbers and those in `texts` as text. No other is converted.

@@ -79,9 +79,12 @@ fn is_grouped(whole: &str) -> bool {
         && (all_of(3) || separator == ',' && all_of(2))
 }
 
-/// Whether `value`, which Rust parsed from `text`, lacks digits that the text has.
+/// Whether `value`, which Rust parsed from `text`, lacks digits that the text has. One out of range lacks all.
 pub(super) fn lost_digits(text: &str, value: f64) -> bool {
-    if text.len() <= SAFE_DIGITS || !value.is_finite() {
+    if value == 0.0 || !value.is_finite() {
+        return text.bytes().take_while(|b| !matches!(b, b'e' | b'E')).any(|b| matches!(b, b'1'..=b'9'));
+    }
+    if text.len() <= SAFE_DIGITS {
         return false;
     }
     let digits_of = |text: &str| {

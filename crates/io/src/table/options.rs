@@ -14,7 +14,8 @@ pub struct Options {
     pub header: Option<u64>,
     /// Names for all the columns, in place of the file's.
     pub names: Option<Vec<String>>,
-    /// More ways in which the file writes a missing value, such as `-999`.
+    /// More ways in which the file writes a missing value, such as `-999`. A number matches however it is written.
+    /// The empty string makes every blank line of a lone column a missing value.
     pub missing: Vec<String>,
     /// The encoding of a text file with no byte-order mark, by its WHATWG label, such as `shift_jis`.
     /// Without one, a cell is UTF-8 if it can be, and else Windows-1252.

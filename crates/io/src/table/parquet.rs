@@ -1,6 +1,7 @@
 //! Parquet, a page at a time through the readers of the wanted columns.
 
-use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
+use arrow_schema::DataType as ArrowType;
+use parquet::basic::{Compression, ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::file::metadata::ColumnChunkMetaData;
@@ -9,7 +10,7 @@ use parquet::schema::types::ColumnDescriptor;
 
 use super::column::{Cell, Column, Place};
 use super::format::{Opened, decode};
-use super::{Remark, Source};
+use super::{Remark, Source, annotation};
 use crate::{Error, Result};
 
 const FORMAT: &str = "Parquet";
@@ -73,6 +74,26 @@ fn meaning(leaf: &ColumnDescriptor) -> Option<Meaning> {
     })
 }
 
+/// The meaning of integers that Parquet has no type for, and so stores bare.
+fn meaning_in_arrow(kind: &ArrowType) -> Meaning {
+    use arrow_schema::TimeUnit::*;
+    let ticks = |unit| match unit {
+        Second => 1,
+        Millisecond => 1_000,
+        Microsecond => 1_000_000,
+        Nanosecond => 1_000_000_000,
+    };
+    match *kind {
+        ArrowType::Duration(unit) | ArrowType::Time32(unit) | ArrowType::Time64(unit) => {
+            Meaning::Duration(ticks(unit))
+        }
+        ArrowType::Timestamp(unit, _) => Meaning::Instant(ticks(unit)),
+        ArrowType::Date64 => Meaning::Instant(1_000),
+        ArrowType::Dictionary(_, ref values) => meaning_in_arrow(values),
+        _ => Meaning::Plain,
+    }
+}
+
 impl Meaning {
     fn of_integer(self, signed: i128, unsigned: u64) -> Cell<'static> {
         match self {
@@ -131,14 +152,37 @@ impl Run<'_> {
 
 impl Source for Groups {
     fn prepare(&mut self, columns: &mut [Column]) -> Result<()> {
+        let metadata = self.file.metadata().file_metadata();
+        let entry =
+            metadata.key_value_metadata().into_iter().flatten().find(|pair| pair.key == "ARROW:schema");
+        let arrow = entry.map(|entry| annotation::embedded_schema(entry.value.as_ref()?));
         for column in columns {
-            let leaf = self.file.metadata().file_metadata().schema_descr().column(column.index);
-            let Some(meaning) = meaning(&leaf) else {
+            let leaf = metadata.schema_descr().column(column.index);
+            let Some(mut meaning) = meaning(&leaf) else {
                 let name = &column.name;
                 return Err(Error::Unsupported(format!(
                     "the column {name:?} holds lists, raw bytes or decimals of over 38 digits"
                 )));
             };
+            let is_bare =
+                matches!((meaning, leaf.physical_type()), (Meaning::Plain, Type::INT32 | Type::INT64));
+            let place = metadata.schema_descr().get_column_root_idx(column.index);
+            match &arrow {
+                Some(Some(schema)) => {
+                    if let Some(field) = annotation::field(schema.fields(), place, leaf.path().parts()) {
+                        column.remarks.extend(annotation::extension(field, &column.name));
+                        meaning = if is_bare { meaning_in_arrow(field.data_type()) } else { meaning };
+                    }
+                }
+                Some(None) if is_bare => {
+                    let message = format!(
+                        "the file's Arrow schema cannot be read, so if the column {:?} holds durations, they are in ticks",
+                        column.name
+                    );
+                    column.remarks.push(Remark::new(message, None));
+                }
+                _ => {}
+            }
             self.meanings.push((meaning, leaf.max_def_level()));
         }
         Ok(())
@@ -155,6 +199,13 @@ impl Source for Groups {
                     format: FORMAT,
                     reason: "a column has a negative offset or size".into(),
                 });
+            }
+            for column in columns.iter() {
+                group
+                    .metadata()
+                    .columns()
+                    .get(column.index)
+                    .map_or(Ok(()), |chunk| check_codec(chunk, &column.name))?;
             }
             self.readers = decode(FORMAT, || {
                 columns.iter().map(|column| group.get_column_reader(column.index)).collect()
@@ -190,6 +241,17 @@ impl Source for Groups {
         self.done += rows as u64;
         Ok(rows)
     }
+}
+
+fn check_codec(chunk: &ColumnChunkMetaData, column: &str) -> Result<()> {
+    let codec = match chunk.compression() {
+        Compression::BROTLI(_) => "Brotli",
+        Compression::LZO => "LZO",
+        _ => return Ok(()),
+    };
+    Err(Error::Unsupported(format!(
+        "the column {column:?} is compressed with {codec}, which is not supported; write the file with snappy, gzip, zstd, lz4 or no compression"
+    )))
 }
 
 /// The decoder asserts this, and would print a panic.

@@ -1,5 +1,7 @@
 //! Each format against files that its reference implementation wrote (see the scripts in `fixtures`).
 
+#[cfg(feature = "csv")]
+mod ambiguous_tables;
 mod fixtures;
 mod npy_files;
 mod properties;

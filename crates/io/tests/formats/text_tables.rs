@@ -19,7 +19,7 @@ pub(crate) fn gather(table: Table, names: &[&str]) -> Result<(String, String)> {
     Ok((format!("{columns:?}"), remarks))
 }
 
-fn read_with(
+pub(crate) fn read_with(
     file: impl AsRef<[u8]>,
     names: &[&str],
     set: impl FnOnce(&mut Options),
@@ -30,12 +30,12 @@ fn read_with(
 }
 
 #[track_caller]
-fn read(file: impl AsRef<[u8]>, names: &[&str]) -> (String, String) {
+pub(crate) fn read(file: impl AsRef<[u8]>, names: &[&str]) -> (String, String) {
     read_with(file, names, |_| {}).unwrap()
 }
 
 #[track_caller]
-fn refused(file: impl AsRef<[u8]>, parts: &[&str]) {
+pub(crate) fn refused(file: impl AsRef<[u8]>, parts: &[&str]) {
     let message = read_with(file, &["x"], |_| {}).unwrap_err().to_string();
     assert!(parts.iter().all(|part| message.contains(part)), "{message:?} lacks one of {parts:?}");
 }
@@ -84,7 +84,7 @@ fn missing_values_are_nan_and_keep_their_rows() {
     let file = "i,x\n1,\n2,NA\n3,n/a\n4,#DIV/0!\n5,-999\n6,-inf\n7,TRUE\n";
     let (numbers, _) = read_with(file, &["x"], |options| options.missing.push("-999".into())).unwrap();
     assert_eq!(numbers, "[[NaN, NaN, NaN, NaN, NaN, -inf, 1.0]]");
-    assert_eq!(read("x\n1\n\"\"\n\n3\n", &["x"]).0, "[[1.0, NaN, 3.0]]");
+    assert_eq!(read("x\n1\n\"\"\n3\n", &["x"]), ("[[1.0, NaN, 3.0]]".into(), String::new()));
 }
 
 #[test]
@@ -124,7 +124,7 @@ fn a_cell_with_two_readings_names_the_option_that_settles_it() {
     let file = "x\r\n\r\n01/02/1970\r\n";
     refused(file, &["line 3", "`dates`"]);
     let month_first = read_with(file, &["x"], |options| options.dates = Some(DateOrder::MonthFirst));
-    assert_eq!(month_first.unwrap().0, "[[86400.0]]");
+    assert_eq!(month_first.unwrap().0, "[[NaN, 86400.0]]");
 }
 
 #[test]
@@ -134,6 +134,8 @@ fn what_is_assumed_or_lost_is_remarked_on() {
         ("x,y\n1,2\n,\n3,4\n", "[[1.0, 3.0]]", "line 3 has only delimiters"),
         ("i,x\n1,2\n3\n", "[[2.0, NaN]]", "line 3 has too few cells"),
         ("i,x\na,2\nTotal,2\n", "[[2.0, 2.0]]", "line 3 looks like a row of totals"),
+        ("x\n1e400\n", "[[inf]]", "line 2, column \"x\": \"1e400\" is outside the range"),
+        ("x\n0e5\ninf\n-1,5e-400\n", "[[0.0, inf, -0.0]]", "line 4, column \"x\": \"-1,5e-400\" is outside"),
         ("x\n9007199254740993\n", "[[9007199254740992.0]]", "more digits"),
         ("x\n1700000000.000000001\n", "[[1700000000.0]]", "more digits"),
         ("x\n2023-11-14 22:13:20.000000001\n", "[[1700000000.0]]", "more digits"),

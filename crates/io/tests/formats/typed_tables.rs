@@ -81,3 +81,38 @@ fn streams_are_read_whole_and_refused_when_cut() {
         assert!(read(bytes.len() - 20).is_err(), "{name}");
     }
 }
+
+#[test]
+fn parquet_takes_types_from_its_arrow_schema() {
+    let read = |column| gather(open("annotated.parquet"), &[column]).unwrap();
+    for column in ["s", "ms", "us", "ns", "coded", "lap.time"] {
+        assert_eq!(read(column), ("[[90.0, NaN, -1.0]]".into(), String::new()), "{column}");
+    }
+    assert_eq!(read("clock").0, "[[90.0, NaN, 0.0]]");
+    assert_eq!(read("lap.number").0, "[[-128.0, NaN, 127.0]]");
+    for name in ["annotated.parquet", "period.arrows"] {
+        let (_, remark) = gather(open(name), &["period"]).unwrap();
+        assert!(remark.contains("\"pandas.period\", and is read as it is stored"), "{name}: {remark}");
+    }
+
+    let mut bytes = std::fs::read(path("annotated.parquet")).unwrap();
+    let schema = bytes.windows(5).position(|window| window == b"/////").unwrap();
+    bytes[schema] = b'!';
+    let damaged = Table::from_reader(Cursor::new(bytes), &Options::default()).unwrap();
+    assert!(gather(damaged, &["ms"]).unwrap().1.contains("Arrow schema cannot be read"));
+}
+
+#[test]
+fn another_compression_is_named_with_those_that_are_read() {
+    let message = gather(open("annotated.parquet"), &["brotli"]).unwrap_err().to_string();
+    assert!(message.contains("Brotli, which is not supported") && message.contains("snappy"), "{message}");
+}
+
+#[test]
+fn a_missing_number_matches_in_any_type() {
+    let mut options = Options::default();
+    options.missing = ["-2.0", "127.0", "1234.5", "0"].map(String::from).into();
+    let table = Table::open(path("types.parquet"), &options).unwrap();
+    let (numbers, _) = gather(table, &["single", "small", "price", "flag"]).unwrap();
+    assert_eq!(numbers, "[[0.5, NaN, NaN], [-128.0, NaN, NaN], [-0.05, NaN, NaN], [1.0, NaN, 0.0]]");
+}

@@ -1,16 +1,20 @@
 //! Delimited text. The start of the file settles its layout and conventions, and the rest is streamed.
 
+mod conventions;
+mod delimiter;
 mod layout;
 mod records;
+mod sample;
 
 use std::io::{BufRead, BufReader, Cursor, Read};
+use std::ops::Range;
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use self::layout::Layout;
 use self::records::{Records, decode};
-use super::column::{Cell, Column, Convention, Place, Readings};
+use super::column::{Cell, Column, Place};
 use super::format::{Opened, Stream};
 use super::{Options, Remark, Source};
 use crate::Result;
@@ -24,7 +28,14 @@ struct Text {
     layout: Layout,
     /// How many cells a row has, up to the last that the header names.
     named: usize,
+    /// A lone column's blank lines that are still to be given: the first, and how many.
+    blanks: Option<(u64, u64)>,
+    /// Whether the options say that a blank line is a missing value.
+    expects_blanks: bool,
+    /// Whether the current record is a row that is still to be given.
+    holds_row: bool,
     /// The first line of each kind that is worth a remark.
+    blank: Option<u64>,
     bare: Option<u64>,
     short: Option<u64>,
     /// The last row's line, if it starts with a word such as "Total".
@@ -62,23 +73,39 @@ pub(super) fn open(stream: Stream, options: &Options) -> Result<Opened> {
     let named = names.iter().rposition(|name| !name.is_empty()).map_or(names.len(), |last| last + 1);
     let input: Box<dyn BufRead + Send> = Box::new(Cursor::new(sample).chain(stream));
     let records = Records::new(input, layout.dialect);
-    Ok((Box::new(Text { records, layout, named, bare: None, short: None, total: None }), names))
+    let text = Text {
+        records,
+        layout,
+        named,
+        blanks: None,
+        expects_blanks: options.missing.iter().any(String::is_empty),
+        holds_row: false,
+        blank: None,
+        bare: None,
+        short: None,
+        total: None,
+    };
+    Ok((Box::new(text), names))
 }
 
 impl Text {
-    /// For each convention, the sides that some cell of these columns of the sample must be on.
-    fn evidence(&self, columns: std::ops::Range<usize>) -> [[bool; 2]; 2] {
-        let mut seen = [[false; 2]; 2];
-        let cells =
-            self.layout.sample.iter().flat_map(|row| row.cells.iter().take(columns.end).skip(columns.start));
-        for readings in
-            cells.filter(|cell| cell.contains(['.', ',', '/', '-'])).filter_map(|cell| Readings::of(cell))
-        {
-            if let Some(side) = readings.side() {
-                seen[readings.0 as usize][side] = true;
+    /// Notes blank lines, which in a lone column are how most programs write missing values.
+    fn note_blanks(&mut self, lines: Range<u64>) {
+        let lines = lines.start.max(self.layout.first_line)..lines.end;
+        if self.layout.names.len() == 1 && !lines.is_empty() {
+            self.blanks.get_or_insert((lines.start, 0)).1 += lines.end - lines.start;
+        }
+    }
+
+    /// Moves to the next row of data, and says whether there is one.
+    fn next_row(&mut self) -> Result<bool> {
+        loop {
+            let found = self.records.advance()?;
+            self.note_blanks(self.records.skipped());
+            if !found || self.check_row()? {
+                return Ok(found);
             }
         }
-        seen
     }
 
     /// Whether the current record is a row of data.
@@ -93,7 +120,11 @@ impl Text {
         }
         if (0..cells).all(|index| records.cell(index).is_empty()) {
             self.bare = self.bare.or((cells > 1).then_some(line));
-            return Ok(width == 1 && records.is_quoted_nothing());
+            let is_row = width == 1 && records.is_quoted_nothing();
+            if !is_row && cells <= 1 {
+                self.note_blanks(line..line + 1);
+            }
+            return Ok(is_row);
         }
         if (width..cells).any(|index| !records.cell(index).is_empty()) {
             let message = format!(
@@ -111,19 +142,12 @@ impl Text {
 }
 
 impl Source for Text {
+    fn header_line(&self) -> Option<u64> {
+        self.layout.header_line
+    }
+
     fn prepare(&mut self, columns: &mut [Column]) -> Result<()> {
-        let only_side = |seen: [bool; 2]| (seen[0] != seen[1]).then_some(usize::from(seen[1]));
-        let whole_file = self.evidence(0..usize::MAX);
-        for column in columns {
-            let own = self.evidence(column.index..column.index + 1);
-            for kind in [Convention::Decimal as usize, Convention::Dates as usize] {
-                let seen = if own[kind] == [false; 2] { whole_file[kind] } else { own[kind] };
-                column.sides[kind] = column.sides[kind].or(only_side(seen));
-            }
-            // Semicolons are what a spreadsheet writes where the point groups thousands.
-            column.trusts_point =
-                self.layout.dialect.delimiter != b';' && !whole_file[Convention::Decimal as usize][1];
-        }
+        conventions::settle(&self.layout, columns);
         self.layout.sample = Vec::new();
         Ok(())
     }
@@ -131,17 +155,29 @@ impl Source for Text {
     fn read(&mut self, columns: &mut [Column], rows: usize, remarks: &mut Vec<Remark>) -> Result<usize> {
         remarks.append(&mut self.layout.remarks);
         let mut found = 0;
-        while found < rows && self.records.advance()? {
-            if self.check_row()? {
-                let place = Place::Line(self.records.line());
-                for column in columns.iter_mut() {
-                    column.push(Cell::Text(&decode(self.records.cell(column.index))), place)?;
+        while found < rows {
+            self.holds_row = self.holds_row || self.next_row()?;
+            match self.blanks {
+                Some((line, count)) if self.holds_row || self.expects_blanks => {
+                    self.blanks = (count > 1).then_some((line + 1, count - 1));
+                    self.blank = self.blank.or((!self.expects_blanks).then_some(line));
+                    columns
+                        .iter_mut()
+                        .try_for_each(|column| column.push(Cell::Missing, Place::Line(line)))?;
                 }
-                found += 1;
+                _ if std::mem::take(&mut self.holds_row) => {
+                    let place = Place::Line(self.records.line());
+                    for column in columns.iter_mut() {
+                        column.push(Cell::Text(&decode(self.records.cell(column.index))), place)?;
+                    }
+                }
+                _ => break,
             }
+            found += 1;
         }
         if found == 0 {
             let seen = [
+                (self.blank, "is blank; in a lone column such lines count as missing values"),
                 (self.bare, "has only delimiters; such rows are skipped"),
                 (self.short, "has too few cells; in such rows the last columns count as missing"),
                 (self.total, "looks like a row of totals, but is read as data"),
@@ -150,6 +186,12 @@ impl Source for Text {
                 seen.iter()
                     .filter_map(|&(line, what)| Some(Remark::new(format!("line {} {what}", line?), None))),
             );
+            remarks.extend(self.blanks.map(|(line, _)| {
+                let message = format!(
+                    "the blank lines from line {line} to the end are skipped, unless the empty text is given as a missing value"
+                );
+                Remark::new(message, Some("missing"))
+            }));
         }
         Ok(found)
     }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::BufRead;
+use std::ops::Range;
 
 use csv_core::{ReadRecordResult, ReaderBuilder};
 
@@ -30,6 +31,9 @@ pub(super) struct Records<R> {
     cells: usize,
     line: u64,
     next_line: u64,
+    /// The line on which the record ends, and the empty lines before it.
+    last_line: u64,
+    skipped: Range<u64>,
 }
 
 /// UTF-8 if it can be. Text in Windows-1252 with any accent almost never is.
@@ -51,6 +55,8 @@ impl<R: BufRead> Records<R> {
             cells: 0,
             line: 0,
             next_line: 1,
+            last_line: 0,
+            skipped: 0..0,
         }
     }
 
@@ -67,11 +73,18 @@ impl<R: BufRead> Records<R> {
             };
             let (result, read) = match input {
                 [] if started => return Err(self.refuse("a quotation mark is never closed")),
-                [] => return Ok(false),
+                [] => {
+                    // The line break that is added to the input is no line of the file.
+                    let end = self.next_line - u64::from(self.dialect.line_end == b'\n');
+                    self.skipped = self.last_line + 1..end;
+                    self.last_line = end;
+                    return Ok(false);
+                }
                 _ if blank > 0 => (ReadRecordResult::InputEmpty, blank),
                 _ => {
                     if !std::mem::replace(&mut started, true) {
                         self.line = self.next_line;
+                        self.skipped = self.last_line + 1..self.line;
                     }
                     let (result, read, bytes, cells) = self.parser.read_record(
                         input,
@@ -84,6 +97,10 @@ impl<R: BufRead> Records<R> {
             };
             self.next_line +=
                 input[..read].iter().filter(|&&byte| byte == self.dialect.line_end).count() as u64;
+            if started {
+                self.last_line =
+                    self.next_line - u64::from(input[..read].ends_with(&[self.dialect.line_end]));
+            }
             self.input.consume(read);
             match result {
                 ReadRecordResult::Record => break,
@@ -124,6 +141,11 @@ impl<R: BufRead> Records<R> {
 
     pub(super) fn line(&self) -> u64 {
         self.line
+    }
+
+    /// The empty lines that the last [`advance`](Self::advance) passed.
+    pub(super) fn skipped(&self) -> Range<u64> {
+        self.skipped.clone()
     }
 
     pub(super) fn len(&self) -> usize {
