@@ -86,6 +86,7 @@ pub(crate) fn describe(remark: &Remark) -> String {
         Some("missing") => {
             "--missing TEXT reads it as missing, and --header LINE skips lines above the table".into()
         }
+        Some("delimiter") => "--delimiter CHAR, tab or space says what separates cells".into(),
         Some("header") => "--header LINE says where the names are, and --header 0 that there are none".into(),
         Some(option) => format!("see --{option}"),
     };

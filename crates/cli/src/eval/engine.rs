@@ -1,4 +1,4 @@
-//! Evaluates batches in f64 on the CPU, or on request in f32 on a GPU, watched for lost digits.
+//! Evaluates batches in f64 on the CPU, or on request in f32 on a GPU, and watches for lost digits.
 //!
 //! Reading and printing take longer than all but huge formulas, so by default nothing is gained by giving up digits.
 
@@ -7,14 +7,13 @@ use warpweft_expr::{Evaluator, Formula, Inputs, Real};
 use warpweft_io::ElementType;
 use warpweft_runtime::Buffer;
 
+use super::narrowing::Watch;
+use super::nudging::{self, Doubt};
 use crate::device::Choice;
 use crate::output::note;
 
-/// A value in f32 has lost digits when it is further than this from that in f64, relative to its size.
-const TOLERANCE: f64 = 1e-5;
-
-/// The operations that checking may cost for each row. A larger formula is checked on a sample of rows.
-const CHECKED_OPERATIONS: usize = 500;
+/// A value has lost digits when its error is more than this, relative to its size.
+pub(super) const TOLERANCE: f64 = 1e-5;
 
 /// The outputs at some rows: all of the first output, then all of the next.
 pub(super) struct Block {
@@ -28,17 +27,9 @@ pub(super) struct Engine<'a> {
     parameters: &'a [(String, f64)],
     /// Present on a GPU.
     watch: Option<Watch>,
-}
-
-#[derive(Default)]
-struct Watch {
-    stride: usize,
+    /// The first result in f64 that may have lost digits.
+    doubt: Option<String>,
     rows_before: usize,
-    checked: u64,
-    wrong: u64,
-    /// The first value that lost digits, or failing that the first whole number that f32 rounded.
-    first_wrong: Option<String>,
-    first_rounded: Option<String>,
 }
 
 impl<'a> Engine<'a> {
@@ -56,9 +47,9 @@ impl<'a> Engine<'a> {
             chosen => Some(chosen.open()?),
         };
         let gpu = device.as_ref().and_then(|device| device.as_gpu());
-        let watch = gpu
-            .map(|_| Watch { stride: 1 + formula.operations() / CHECKED_OPERATIONS, ..Default::default() });
-        Ok(Self { evaluator: Evaluator::new(formula, gpu)?, columns, parameters, watch })
+        let watch = gpu.map(|_| Watch::new(formula.operations()));
+        let evaluator = Evaluator::new(formula, gpu)?;
+        Ok(Self { evaluator, columns, parameters, watch, doubt: None, rows_before: 0 })
     }
 
     /// The type that holds the results exactly.
@@ -89,66 +80,67 @@ impl<'a> Engine<'a> {
         })
     }
 
+    /// Each variable's values: one for each row, or one for all.
+    fn inputs<'b>(&'b self, columns: &'b [Vec<f64>]) -> Vec<(&'b str, &'b [f64])> {
+        let parameters =
+            self.parameters.iter().map(|(name, value)| (name.as_str(), std::slice::from_ref(value)));
+        self.columns.iter().copied().zip(columns.iter().map(Vec::as_slice)).chain(parameters).collect()
+    }
+
     pub(super) fn run(&mut self, columns: Vec<Vec<f64>>, rows: usize) -> Result<Block> {
-        let Some(mut watch) = self.watch.take() else {
-            return Ok(Block { rows, values: self.evaluate(columns, rows, |value| value)? });
+        let values = if rows == 0 {
+            Vec::new()
+        } else if let Some(mut watch) = self.watch.take() {
+            let values = self.run_narrow(&columns, rows, &mut watch);
+            self.watch = Some(watch);
+            values?
+        } else if self.doubt.is_some() {
+            self.evaluate(columns, rows, |value| value)?
+        } else {
+            let values = self.evaluate(columns.clone(), rows, |value| value)?;
+            self.doubt = self.find_doubt(&columns, &values, rows)?;
+            values
         };
+        self.rows_before += rows;
+        Ok(Block { rows, values })
+    }
+
+    fn run_narrow(&self, columns: &[Vec<f64>], rows: usize, watch: &mut Watch) -> Result<Vec<f64>> {
         let narrowed = columns.iter().map(|column| column.iter().map(|&value| value as f32).collect());
         let values = self.evaluate(narrowed.collect(), rows, |value| value as f32)?;
 
         let sample = columns.iter().map(|column| column.iter().copied().step_by(watch.stride).collect());
         let sampled = rows.div_ceil(watch.stride);
-        for (index, exact) in self.evaluate(sample.collect(), sampled, |value| value)?.into_iter().enumerate()
-        {
-            let (output, row) = (index / sampled, index % sampled * watch.stride);
-            watch.compare(&self.evaluator.outputs()[output], row, values[output * rows + row], exact);
+        let exact = self.evaluate(sample.collect(), sampled, |value| value)?;
+        let pairs = values.chunks(rows).zip(exact.chunks(sampled));
+        for (output, (found, exact)) in self.evaluator.outputs().iter().zip(pairs) {
+            watch.compare(output, self.rows_before, found, exact);
         }
-        let parameters =
-            self.parameters.iter().map(|(name, value)| (name.as_str(), std::slice::from_ref(value)));
-        for (name, values) in
-            self.columns.iter().copied().zip(columns.iter().map(Vec::as_slice)).chain(parameters)
-        {
+        for (name, values) in self.inputs(columns) {
             watch.look_for_rounding(name, values);
         }
-        watch.rows_before += rows;
-        self.watch = Some(watch);
-        Ok(Block { rows, values })
+        Ok(values)
+    }
+
+    fn find_doubt(&self, columns: &[Vec<f64>], values: &[f64], rows: usize) -> Result<Option<String>> {
+        let variables = self.inputs(columns);
+        let doubt = nudging::first_doubt(&variables, values, rows, |nudged| {
+            let mut inputs = Inputs::default();
+            for ((name, _), values) in variables.iter().zip(nudged) {
+                inputs = inputs.column(name, &Buffer::from_vec(values));
+            }
+            Ok(self.evaluator.run(&inputs)?.into_buffer().to_vec()?)
+        })?;
+        Ok(doubt.map(|Doubt { output, row, error }| {
+            let (name, value) = (&self.evaluator.outputs()[output], values[output * rows + row]);
+            format!(
+                "warning: 64-bit floats lose precision here; `{name}` in row {} is {value:?}, but rounding may have moved it by {error:.0e} or so, and later rows likewise",
+                self.rows_before + row + 1
+            )
+        }))
     }
 
     pub(super) fn warn_of_lost_digits(&self) {
-        let loss = match &self.watch {
-            Some(Watch { first_wrong: Some(first), wrong, checked, .. }) => {
-                format!("{wrong} of {checked} values checked have fewer than five right digits: {first}")
-            }
-            Some(Watch { first_rounded: Some(first), .. }) => first.clone(),
-            _ => return,
-        };
-        note(format_args!(
-            "warning: the GPU's 32-bit floats lose precision here; {loss}. --device cpu uses 64-bit floats"
-        ));
-    }
-}
-
-impl Watch {
-    fn compare(&mut self, output: &str, row: usize, found: f64, exact: f64) {
-        self.checked += 1;
-        let is_near = exact.is_finite() && (found - exact).abs() <= TOLERANCE * exact.abs();
-        if !(is_near || found == exact || found.is_nan() && exact.is_nan()) {
-            self.wrong += 1;
-            let row = self.rows_before + row + 1;
-            self.first_wrong.get_or_insert_with(|| {
-                format!("`{output}` in row {row} is {:?}, not {exact:?}", found as f32)
-            });
-        }
-    }
-
-    /// Every digit of a count, a time or an identifier matters, however near the rounded value is.
-    fn look_for_rounding(&mut self, name: &str, values: &[f64]) {
-        let is_rounded =
-            |value: &&f64| value.fract() == 0.0 && value.abs() < 1e19 && f64::from(**value as f32) != **value;
-        if self.first_rounded.is_none() {
-            self.first_rounded =
-                values.iter().find(is_rounded).map(|value| format!("they cannot hold {value} of `{name}`"));
-        }
+        self.watch.iter().flat_map(Watch::messages).chain(self.doubt.clone()).for_each(note);
     }
 }

@@ -1,6 +1,8 @@
 //! `warpweft eval`: a formula over the rows of a table, a batch at a time.
 
 mod engine;
+mod narrowing;
+mod nudging;
 mod writer;
 
 use std::io::Write;
@@ -91,8 +93,8 @@ impl Arguments {
         Ok(parameters)
     }
 
-    /// The formula with its derivatives, over the `known` names.
-    fn formula(&self, known: &[&str]) -> Result<Formula> {
+    /// The formula with its derivatives, over the `known` names, some of which come from the table's `header_line`.
+    fn formula(&self, known: &[&str], header_line: Option<u64>) -> Result<Formula> {
         let unknown = |name: &str| anyhow!("`{name}` is no column of --input, and --set gives it no value");
         let formula = if self.formula.to_ascii_lowercase().ends_with(".vm")
             && !known.contains(&&*self.formula)
@@ -105,8 +107,10 @@ impl Arguments {
                 // With nothing to suggest, say where variables come from.
                 Err(_) if known.is_empty() => Formula::parse(&self.formula)?,
                 Err(error) if self.input.is_some() && is_unknown_name(&error) => {
+                    let source = header_line
+                        .map_or(String::new(), |line| format!("Line {line} is taken for the header. "));
                     bail!(
-                        "{error}\nIf those are not the table's columns, see --header, --delimiter and --names."
+                        "{error}\n{source}If those are not the table's columns, see --header, --delimiter and --names."
                     )
                 }
                 result => result?,
@@ -128,15 +132,27 @@ impl Arguments {
 
 pub(crate) fn run(arguments: &Arguments, device: Choice, out: &mut impl Write) -> Result<()> {
     let target = writer::Target::new(arguments.output.as_deref())?;
-    let parameters = arguments.parameters()?;
+    let mut parameters = arguments.parameters()?;
     let table = arguments.input.as_ref().map(|path| arguments.table.open(path)).transpose()?;
 
     let header = table.as_ref().map_or(&[][..], Table::columns);
+    let known: Vec<&str> =
+        header.iter().chain(parameters.iter().map(|(name, _)| name)).map(String::as_str).collect();
+    let formula = arguments.formula(&known, table.as_ref().and_then(Table::header_line))?;
+    parameters.retain(|(name, _)| {
+        let is_used = formula.variables().contains(name);
+        if !is_used {
+            let near = formula.variables().iter().find(|variable| variable.eq_ignore_ascii_case(name));
+            let hint = near.map_or(String::new(), |near| format!("; did you mean `{near}`?"));
+            note(format_args!(
+                "warning: --set {name} has no effect, since the formula takes no input of that name{hint}"
+            ));
+        } else if header.contains(name) {
+            note(format_args!("note: --set {name} hides the column of that name"));
+        }
+        is_used
+    });
     let set = || parameters.iter().map(|(name, _)| name.as_str());
-    for name in set().filter(|name| header.iter().any(|column| column == name)) {
-        note(format_args!("note: --set {name} hides the column of that name"));
-    }
-    let formula = arguments.formula(&header.iter().map(String::as_str).chain(set()).collect::<Vec<_>>())?;
     let columns: Vec<&str> =
         formula.variables().iter().map(String::as_str).filter(|name| set().all(|one| one != *name)).collect();
 

@@ -74,8 +74,9 @@ fn csv(
     let mut digits = zmij::Buffer::new();
     for block in blocks {
         for (value, ends_row) in by_row(&block?, names.len()) {
-            let shortest =
-                if element == ElementType::F32 { digits.format(value as f32) } else { digits.format(value) };
+            // The shortest digits of a large f32 would spell another whole number.
+            let is_short = element == ElementType::F32 && !(16_777_216.0..1e16).contains(&value.abs());
+            let shortest = if is_short { digits.format(value as f32) } else { digits.format(value) };
             text.push_str(shortest.strip_suffix(".0").unwrap_or(shortest));
             text.push(if ends_row { '\n' } else { ',' });
         }

@@ -60,6 +60,50 @@ fn precision_is_kept_or_its_loss_is_reported() {
 }
 
 #[test]
+fn digits_that_f64_loses_are_reported_and_no_others() {
+    let folder = folder(
+        "us,ms,same,angle,a,b\n1700000000.000001,1700000000001,1700000000.000001,3.141592653589793,0.3,0.1\n\
+         1700000001.25,1700000001000,1700000001.25,1.5707963267948966,0.7,0.2\n",
+    );
+    for formula in ["us - 1700000000", "(ms*1000000) mod 1000000", "ms/1000 - 1700000000"] {
+        let (_, stderr) = succeeds(&mut eval(&folder, formula, &[]));
+        assert!(
+            stderr.contains("64-bit floats lose precision here; `value` in row 1"),
+            "{formula}: {stderr}"
+        );
+    }
+    let (_, stderr) = succeeds(&mut warpweft(&["eval", "t - 1700000000", "--set", "t=1700000000.000001"]));
+    assert!(stderr.contains("lose precision"), "{stderr}");
+    let sound = "us - same, us/60, ms - 1700000000000, ms mod 1000, (1000ms) mod 1000, floor(ms/1000), \
+                 ms == 1700000000001, sqrt(ms - 1700000000000)/3, sin(angle), a - 3b, a > 0.3";
+    let (_, stderr) = succeeds(&mut eval(&folder, sound, &[]));
+    assert!(!stderr.contains("warning"), "{stderr}");
+}
+
+#[test]
+fn a_gpu_reports_results_that_it_blurs_or_does_not_check() {
+    let folder = folder("x\n1\n3\n");
+    let run = |formula: &str| succeeds(&mut eval(&folder, formula, &["--device", "gpu"]));
+    assert!(run("x + 1700000000").1.contains("not 1700000001.0"));
+    assert!(run("x/4 + 1700000000").1.contains("not 1700000000.25"));
+    let (stdout, stderr) = run("128x + 1700000000");
+    assert!(stdout == "value\n1700000128\n1700000384\n" && !stderr.contains("check"), "{stdout}{stderr}");
+    let large: Vec<_> = (1..200).map(|term| format!("abs(x + {term})")).collect();
+    assert!(run(&large.join(" + ")).1.contains("only one row in 2 is checked"));
+}
+
+#[test]
+fn a_value_that_is_set_and_not_used_is_reported() {
+    let folder = folder("x,y\n2,3\n");
+    for (formula, set, warning) in
+        [("x*y", "Y=5", "did you mean `y`?"), ("k=3; k*x", "k=5", "--set k has no effect")]
+    {
+        let (stdout, stderr) = succeeds(&mut eval(&folder, formula, &["--set", set]));
+        assert!(stdout == "value\n6\n" && stderr.contains(warning), "{stdout}{stderr}");
+    }
+}
+
+#[test]
 fn every_format_is_read_from_a_file_and_from_stdin() {
     for name in ["plain.csv.gz", "types.parquet", "types.arrow"] {
         let path = format!("{TABLES}/{name}");
@@ -105,7 +149,10 @@ fn a_late_fault_leaves_the_old_file() {
 fn faults_name_their_cause_and_cure() {
     let folder = folder("height,n\n1,\"1,234\"\n");
     fails(&mut eval(&folder, "2*hieght", &[]), "did you mean `height`?\n  2*hieght\n    ^^^^^^");
-    fails(&mut eval(&folder, "q", &[]), "see --header");
+    fails(
+        &mut eval(&folder, "q", &[]),
+        "Line 1 is taken for the header. If those are not the table's columns, see --header",
+    );
     fails(&mut eval(&folder, "n", &[]), "--decimal point or --decimal comma");
     assert_eq!(succeeds(&mut eval(&folder, "n", &["--decimal", "point"])).0, "value\n1234\n");
     fails(&mut eval(&folder, "height", &["--grad", "z"]), "--grad: `z` is no column");
