@@ -164,6 +164,9 @@ fn token(text: &str, start: usize, first: char) -> Result<(Kind, usize)> {
         let digits = &rest[..length];
         return match digits.parse().or_else(|_| digits.replace(is_minus, "-").parse::<f64>()) {
             _ if rest[length..].starts_with('_') => Err(fault(length + 1, "a number cannot hold `_`").into()),
+            Ok(0.0) if digits.chars().take_while(|c| !c.is_alphabetic()).any(|c| matches!(c, '1'..='9')) => {
+                Err(fault(length, "this number is too small for a 64-bit float").into())
+            }
             Ok(value) if value.is_finite() => Ok((Kind::Number(value), length)),
             _ => Err(fault(length, "this number is too large for a 64-bit float").into()),
         };

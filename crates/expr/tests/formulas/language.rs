@@ -113,6 +113,7 @@ fn a_fault_is_marked_and_explained() {
         ("x +", "", "a value is missing"),
         ("1.2.3", ".3", "an operator is missing"),
         ("2,5*x", ",", "decimals are written with a point"),
+        ("0e5 + 1e-999", "1e-999", "too small"),
         ("1e999", "1e999", "too large"),
         ("1 + atan2(x)", "atan2(x)", "takes 2 arguments, but has 1"),
         ("if(x = 1, 2, 3)", "=", "did you mean `==`?"),
