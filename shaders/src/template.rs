@@ -24,6 +24,32 @@ macro_rules! params {
 }
 pub(crate) use params;
 
+/// Declares an enum of operations with each one's WGSL name.
+#[allow(unused_macros, reason = "not every folder of shaders uses it")]
+macro_rules! operations {
+    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $wgsl:literal,)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+        pub enum $name {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl $name {
+            /// Every operation.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The operation's name.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $wgsl,)*
+                }
+            }
+        }
+    };
+}
+#[allow(unused_imports, reason = "not every folder of shaders uses it")]
+pub(crate) use operations;
+
 /// Renders `template`, which writes only to a string and so cannot fail.
 pub(crate) fn render(template: &impl askama::Template) -> String {
     template.render().expect("a template formats only numbers and strings")

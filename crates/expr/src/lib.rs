@@ -37,6 +37,7 @@ mod print;
 mod program;
 mod scalar;
 mod shape;
+mod threads;
 mod variants;
 
 pub use builder::Expr;

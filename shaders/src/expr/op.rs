@@ -2,26 +2,19 @@
 //!
 //! Opcodes are dense: the binary ops, then the unary ones, then [`SELECT`]. Templates take them from here.
 
+use crate::template::operations;
+
+/// Declares ops in the order of their opcodes. Each one's name is also a function of the formula language.
 macro_rules! ops {
     ($(#[$meta:meta])* $kind:ident from $first:expr; $($(#[$doc:meta])* $op:ident $name:literal,)*) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-        #[repr(u8)]
-        pub enum $kind {
-            $($(#[$doc])* $op,)*
+        operations! {
+            $(#[$meta])*
+            #[derive(PartialOrd, Ord, serde::Deserialize)]
+            #[repr(u8)]
+            $kind { $($(#[$doc])* $op = $name,)* }
         }
 
         impl $kind {
-            /// Every op, in the order of their opcodes.
-            pub const ALL: &[Self] = &[$(Self::$op),*];
-
-            /// The op's name, which is also a function of the formula language.
-            pub const fn name(self) -> &'static str {
-                match self {
-                    $(Self::$op => $name,)*
-                }
-            }
-
             /// The op's number, unique among all ops.
             pub const fn opcode(self) -> u32 {
                 $first + self as u32

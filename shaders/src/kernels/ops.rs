@@ -3,29 +3,7 @@
 use serde::Serialize;
 
 use super::DType;
-
-/// Declares an enum of operations with each one's WGSL name.
-macro_rules! operations {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $wgsl:literal,)* }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-        pub enum $name {
-            $($(#[$doc])* $variant,)*
-        }
-
-        impl $name {
-            /// Every operation.
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            /// The operation's name.
-            pub const fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $wgsl,)*
-                }
-            }
-        }
-    };
-}
+use crate::template::operations;
 
 operations! {
     /// A function of one value. All take floats; those up to `Relu` take integers too, and wrap.

@@ -3,7 +3,6 @@
 pub(crate) mod budget;
 pub(crate) mod rules;
 pub(crate) mod tape;
-pub(crate) mod threads;
 
 use std::sync::Arc;
 
@@ -18,7 +17,7 @@ use self::{
     budget::{Budget, Cost},
     tape::{Constant, Instruction, Program},
 };
-use crate::{Error, Formula, Result};
+use crate::{Error, Formula, Result, threads};
 
 /// Bounds on a formula's values over a box, and what else may happen there.
 ///

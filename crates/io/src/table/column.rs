@@ -11,10 +11,7 @@ use super::{Batch, DateOrder, DecimalMark, Options, Remark, date, number};
 use crate::Result;
 
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(
-    not(any(feature = "arrow", feature = "parquet")),
-    allow(dead_code, reason = "only typed formats make some")
-)]
+#[cfg_attr(not(feature = "arrow"), allow(dead_code, reason = "only typed formats make some"))]
 pub(super) enum Cell<'a> {
     Missing,
     Text(&'a str),
@@ -34,7 +31,7 @@ pub(super) enum Cell<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Place {
     Line(u64),
-    #[cfg(any(feature = "arrow", feature = "npy", feature = "parquet"))]
+    #[cfg(any(feature = "arrow", feature = "npy"))]
     Row(u64),
 }
 
@@ -42,7 +39,7 @@ impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Line(line) => write!(f, "line {line}"),
-            #[cfg(any(feature = "arrow", feature = "npy", feature = "parquet"))]
+            #[cfg(any(feature = "arrow", feature = "npy"))]
             Self::Row(row) => write!(f, "row {row}"),
         }
     }

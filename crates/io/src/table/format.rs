@@ -94,7 +94,7 @@ pub(super) fn open_stream(stream: Stream, options: &Options) -> Result<Opened> {
     }
 }
 
-#[cfg(any(feature = "arrow", feature = "parquet"))]
+#[cfg(feature = "arrow")]
 fn whole(mut stream: Stream) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     stream.read_to_end(&mut bytes)?;
@@ -102,7 +102,7 @@ fn whole(mut stream: Stream) -> Result<Vec<u8>> {
 }
 
 /// Runs a call into another crate's decoder, which may panic on a damaged file.
-#[cfg(any(feature = "arrow", feature = "parquet"))]
+#[cfg(feature = "arrow")]
 pub(super) fn decode<T, E: ToString>(format: &'static str, call: impl FnOnce() -> Result<T, E>) -> Result<T> {
     let reason = match std::panic::catch_unwind(std::panic::AssertUnwindSafe(call)) {
         Ok(Ok(value)) => return Ok(value),

@@ -11,7 +11,7 @@ use super::{
     Code,
     inputs::{Bound, Input},
 };
-use crate::{Result, program::Program};
+use crate::{Result, program::Program, threads};
 
 /// About the work, in additions, that is worth a task of its own.
 const GRAIN: u64 = 1 << 18;
@@ -60,10 +60,9 @@ pub(super) fn run<T: Real>(code: &Code, bound: &Bound<T>) -> Result<Vec<T>> {
         }
     }
 
-    let work = |mut task: Task<'_, T>| Machine::new(task.program, &variables).run(task.first, &mut task.rows);
-    #[cfg(not(target_family = "wasm"))]
-    rayon::iter::ParallelIterator::for_each(rayon::iter::IntoParallelIterator::into_par_iter(tasks), work);
-    #[cfg(target_family = "wasm")]
-    tasks.into_iter().for_each(work);
+    threads::for_each_run(&mut tasks, 1, |_, one| {
+        let task = &mut one[0];
+        Machine::new(task.program, &variables).run(task.first, &mut task.rows);
+    });
     Ok(out)
 }

@@ -9,9 +9,9 @@ use crate::{
     interval::{
         Interval, rules,
         tape::{self, Instruction},
-        threads,
     },
     shape::lattice::fused,
+    threads,
 };
 
 const FINEST_PART: f32 = 1.0 / FINEST_PARTS as f32;

@@ -11,10 +11,8 @@ use self::points::Points;
 use super::picture::{Job, Kind};
 use crate::{
     Result,
-    interval::{
-        tape::{self, Cell, Constant, Instruction},
-        threads,
-    },
+    interval::tape::{self, Cell, Constant, Instruction},
+    threads,
 };
 
 /// The sides of the tiles on each level.
