@@ -63,12 +63,7 @@ fn line_of(wgsl: &str, span: naga::Span) -> Option<u32> {
     span.is_defined().then(|| span.location(wgsl).line_number)
 }
 
-/// Parses and validates a caller's WGSL, which recurses deeply.
-pub(super) fn validated(
-    label: &str,
-    wgsl: &str,
-    can: valid::Capabilities,
-) -> Result<(naga::Module, valid::ModuleInfo)> {
+pub(super) fn check_size(label: &str, wgsl: &str) -> Result<()> {
     if wgsl.len() > MAX_SOURCE_BYTES {
         let message = format!(
             "the source is {}; the limit is {}",
@@ -77,6 +72,16 @@ pub(super) fn validated(
         );
         return Err(shader_error(label, "", &message, None));
     }
+    Ok(())
+}
+
+/// Parses and validates a caller's WGSL, which recurses deeply.
+pub(super) fn validated(
+    label: &str,
+    wgsl: &str,
+    can: valid::Capabilities,
+) -> Result<(naga::Module, valid::ModuleInfo)> {
+    check_size(label, wgsl)?;
     let line_of = |span| line_of(wgsl, span);
     let fail = |message: &str, line| shader_error(label, wgsl, message, line);
 

@@ -3,7 +3,11 @@
 use hashbrown::HashSet;
 use naga::valid::{Capabilities, ShaderStages};
 
-use super::{depth::next_token, reflect::validated, shader_error};
+use super::{
+    depth::next_token,
+    reflect::{check_size, validated},
+    shader_error,
+};
 use crate::{Error, Result, task};
 
 /// What would reach beyond a function's arguments, or cannot stand in the middle of a module.
@@ -33,6 +37,7 @@ impl Snippet {
     /// [`Error::Shader`], quoting the line at fault.
     pub fn new(label: &'static str, wgsl: &str) -> Result<Self> {
         let can = Capabilities::default() | Capabilities::FLOAT64 | Capabilities::SHADER_INT64;
+        check_size(label, wgsl)?;
         let text = renamed(label, wgsl)?;
         let ((module, info), wide) =
             task::on_deep_stack(|| match validated(label, wgsl, Capabilities::default()) {

@@ -151,6 +151,7 @@ fn a_bad_operator_is_named() {
         ),
         (format!("{IDENTITY} {COMBINE} fn quit() {{ discard; }}"), "`quit` uses what only a fragment"),
         (format!("enable f16; {IDENTITY} {COMBINE}"), "`enable` is not allowed"),
+        ("var ".repeat(2 << 20), "the limit is 4 MiB"),
         (of_type("bool"), "numbers of 32 or 64 bits"),
         (of_type("array<u32, 17>"), "68 bytes; the limit is 64"),
         (format!("{IDENTITY} const X = {}1;", "(".repeat(5000)), "nest over"),
