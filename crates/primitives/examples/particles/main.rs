@@ -28,6 +28,15 @@ const IN_VIEW: &str = "
     }";
 
 fn main() -> Result<(), Box<dyn Error>> {
+    run(std::env::args().nth(1))
+}
+
+#[test]
+fn draws_what_is_in_view_farthest_first() -> Result<(), Box<dyn Error>> {
+    run(None)
+}
+
+fn run(picture: Option<String>) -> Result<(), Box<dyn Error>> {
     // The application's own device and buffers.
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
     let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
@@ -68,7 +77,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         );
     }
     println!("{}: drew {} of {PARTICLES} particles, farthest first", gpu.info(), drawn.len());
-    std::env::args().nth(1).map_or(Ok(()), |path| save(&gpu, &renderer, &path))
+    picture.map_or(Ok(()), |path| save(&gpu, &renderer, &path))
 }
 
 fn galaxy() -> Vec<Particle> {
