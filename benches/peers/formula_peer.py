@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import statistics
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -11,13 +10,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from timing import LATENCY_SAMPLES, median_time
 
 WIDTH, HEIGHT = 1920, 1080
 POINTS = 1 << 24
 CHECKED_POINTS = 4096
-WARM_UP_SECONDS = 0.4
-SAMPLE_SECONDS = 0.5
-MAX_REPETITIONS = 50
 
 
 def formula(xp: Any, x: Any, y: Any, depth: float = 1.0) -> Any:
@@ -125,7 +122,7 @@ def jax_field(edited: bool) -> Case:
         jax.block_until_ready,
         lambda out: relative_error(out, formula(np, across, down, depth)),
         jax.__version__,
-        latency_samples=7 if edited else 31,
+        latency_samples=7 if edited else LATENCY_SAMPLES,
         peak_bytes=None
         if edited
         else lambda: (jax.devices()[0].memory_stats() or {}).get("peak_bytes_in_use", 0),
@@ -143,14 +140,9 @@ def measure(case: Case) -> dict[str, Any]:
     error = case.error(case.run())
     if not error <= 1e-4:
         raise ValueError(f"wrong output: relative error {error:.1e}")
-    warm, burst = time.perf_counter() + WARM_UP_SECONDS, 1 if case.latency_samples else 3
-    estimate = sample(burst)
-    while time.perf_counter() < warm:
-        estimate = sample(burst)
-    repetitions = 1 if case.latency_samples else max(1, min(MAX_REPETITIONS, int(SAMPLE_SECONDS / estimate)))
-    seconds = statistics.median(sample(repetitions) for _ in range(case.latency_samples or 5))
+    timing = median_time(sample, case.latency_samples, burst=1 if case.latency_samples else 3)
     memory = {"peak_bytes": case.peak_bytes()} if case.peak_bytes else {}
-    return {"seconds": seconds, "error": error, "repetitions": repetitions, "version": case.version, **memory}
+    return {**timing, "error": error, "version": case.version, **memory}
 
 
 # JAX cannot reset its peak of memory, so the case that reports it comes first.

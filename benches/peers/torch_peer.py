@@ -3,21 +3,13 @@
 import argparse
 import copy
 import json
-import statistics
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
-
-MAX_REPETITIONS = 50
-# Long cases get fewer repetitions, so that a sample takes about this long at most.
-WARM_UP_SECONDS = 0.4
-SAMPLE_SECONDS = 0.5
-THROUGHPUT_SAMPLES = 5
-# A latency case has one run to a sample, so it takes more samples.
-LATENCY_SAMPLES = 31
+from timing import LATENCY_SAMPLES, median_time
 
 
 @dataclass(frozen=True)
@@ -73,17 +65,8 @@ class Bench:
         error = float((self.exact(case.run()) - case.expected).abs().max() / case.expected.abs().max())
         if not error <= case.tolerance:
             raise ValueError(f"wrong output: relative error {error:.1e}")
-        warm = time.perf_counter() + WARM_UP_SECONDS
-        estimate = self.sample(case, 3)
-        while time.perf_counter() < warm:
-            estimate = self.sample(case, 3)
-        if case.waits_each_run:
-            repetitions, samples = 1, LATENCY_SAMPLES
-        else:
-            repetitions = max(1, min(MAX_REPETITIONS, int(SAMPLE_SECONDS / estimate)))
-            samples = THROUGHPUT_SAMPLES
-        seconds = statistics.median(self.sample(case, repetitions) for _ in range(samples))
-        return {"seconds": seconds, "error": error, "repetitions": repetitions}
+        latency_samples = LATENCY_SAMPLES if case.waits_each_run else 0
+        return {**median_time(lambda runs: self.sample(case, runs), latency_samples), "error": error}
 
 
 def fused_chain(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:

@@ -16,6 +16,7 @@ use crate::workspace::{Workspace, binary, build};
 const MANIFEST: &str = "kit.json";
 const SCRIPTS: &[&str] = &[
     "run.py",
+    "timing.py",
     "torch_peer.py",
     "formula_peer.py",
     // CUB is compiled where it runs.
