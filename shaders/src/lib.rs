@@ -31,9 +31,14 @@ pub mod primitives;
 mod shader;
 #[cfg(feature = "templates")]
 mod template;
+#[cfg(feature = "viz")]
+pub mod viz;
 
 pub use interface::{Binding, Interface, Needs, Param, Target, assemble};
 pub use shader::{Shader, Variant};
 #[cfg(feature = "templates")]
 #[allow(unused_imports, reason = "not every folder of shaders uses both")]
 use template::{params, render};
+
+/// The render shader that copies a picture from a buffer to a texture. It is a whole module.
+pub const PRESENT: &str = include_str!("../wgsl/common/present.wgsl");

@@ -13,7 +13,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("kernels", &["runtime"]),
     ("primitives", &["runtime"]),
     ("expr", &["runtime"]),
-    ("viz", &["runtime", "primitives"]),
+    ("viz", &["runtime", "primitives", "io"]),
     ("tensor", &["kernels", "primitives", "shader-cache", "io"]),
     ("models", &["tensor"]),
     ("web", &["models", "expr", "viz"]),

@@ -10,6 +10,7 @@ use crate::{
     health::Health,
     pipeline::Pipelines,
     pool::{Allocation, Pool},
+    present::Presenters,
     record::Recorder,
     task::Wait,
 };
@@ -27,6 +28,7 @@ pub(crate) struct Shared {
     pub(crate) pool: Arc<Pool>,
     pub(crate) pipelines: Pipelines,
     pub(crate) recorder: Mutex<Recorder>,
+    pub(crate) presenters: Presenters,
     #[cfg(not(target_family = "wasm"))]
     pub(crate) poller: crate::poller::Poller,
 }
@@ -40,6 +42,7 @@ impl Gpu {
             pool: Pool::new(budget),
             pipelines: Pipelines::new(health.clone(), &capabilities, checks),
             recorder: Mutex::new(Recorder::new(health.clone(), queue.clone(), capabilities.timestamps)),
+            presenters: Presenters::default(),
             #[cfg(not(target_family = "wasm"))]
             poller: Default::default(),
             info,
@@ -84,8 +87,8 @@ impl Gpu {
 
     /// The counters of memory, pipelines and work.
     pub fn stats(&self) -> Stats {
-        let (dispatches, submissions) = self.0.recorder.lock().counts();
-        Stats { memory: self.0.pool.stats(), pipelines: self.0.pipelines.stats(), dispatches, submissions }
+        let work = self.0.recorder.lock().counts();
+        Stats { memory: self.0.pool.stats(), pipelines: self.0.pipelines.stats(), ..work }
     }
 
     /// Attaches `hooks`, in place of any earlier ones.

@@ -185,6 +185,11 @@ pub fn binding_lead<T>(buffer: &Buffer<T>) -> u64 {
     buffer.span.bytes.start % ALIGN
 }
 
+/// The size of all that `buffer` is a slice of, which moves to a GPU together.
+pub fn whole_bytes<T>(buffer: &Buffer<T>) -> u64 {
+    buffer.span.storage.bytes
+}
+
 /// Cuts `0..len` into the fewest ranges such that, in each of `buffers`, the elements of a range lie within one
 /// binding. Each buffer comes with the size of its elements.
 ///

@@ -44,6 +44,7 @@ mod plan;
 #[cfg(not(target_family = "wasm"))]
 mod poller;
 mod pool;
+mod present;
 mod record;
 mod stats;
 mod task;
@@ -69,14 +70,15 @@ pub use timing::{Clock, KernelTime, Profiler, Timer, Timing};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
-        buffer::zeroed,
+        buffer::{Reading, zeroed},
         bytes::Bytes,
         kernel::snippet::Snippet,
         launch::{
             Launch, Overlap, binding_lead, check_writable, choose, ends_on_a_vector, into_exclusive,
-            is_compiled, is_shared, overlap, pieces, read_only,
+            is_compiled, is_shared, overlap, pieces, read_only, whole_bytes,
         },
         plan::Plan,
+        present::{check_presentable, present},
         task::offload,
         timing::time_on_host,
     };

@@ -48,4 +48,8 @@ pub struct Stats {
     pub dispatches: u64,
     /// Batches submitted.
     pub submissions: u64,
+    /// Bytes of buffers copied to the GPU.
+    pub uploaded: u64,
+    /// Bytes of buffers read back.
+    pub downloaded: u64,
 }

@@ -4,10 +4,12 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use crate::Result;
-
 /// Gives `path` what `write` produces, or leaves it as it was.
-pub(crate) fn save(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+#[cfg(any(feature = "npy", feature = "safetensors"))]
+pub(crate) fn save(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> crate::Result<()>,
+) -> crate::Result<()> {
     replace_file(path, |writer| write(writer)).map_err(|error| error.in_file(path))
 }
 

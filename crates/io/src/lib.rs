@@ -30,7 +30,7 @@
 mod array;
 mod element;
 mod error;
-#[cfg(all(any(feature = "npy", feature = "safetensors"), not(target_family = "wasm")))]
+#[cfg(all(feature = "replace", not(target_family = "wasm")))]
 mod file;
 #[cfg(feature = "npy")]
 pub mod npy;
@@ -44,5 +44,5 @@ pub mod table;
 pub use array::Array;
 pub use element::ElementType;
 pub use error::{Error, Result};
-#[cfg(all(any(feature = "npy", feature = "safetensors"), not(target_family = "wasm")))]
+#[cfg(all(feature = "replace", not(target_family = "wasm")))]
 pub use file::replace_file;

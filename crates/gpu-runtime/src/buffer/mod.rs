@@ -14,6 +14,7 @@ use std::{
 use bytemuck::Pod;
 pub use host::{HostView, zeroed};
 pub(crate) use storage::{Access, Piece, Span, Storage, require};
+pub use transfer::Reading;
 
 use crate::{Error, Gpu, Result, record::Command, task::Wait};
 

@@ -7,9 +7,10 @@ use super::{
     batch::{Batch, Binder, create_ring},
     command::Work,
     flags::Flags,
+    staging::Arrival,
 };
 use crate::{
-    Result,
+    Result, Stats,
     buffer::Piece,
     fault::Verdict,
     health::{Health, Sendable},
@@ -56,7 +57,9 @@ pub(crate) struct Recorder {
     urgent: bool,
     /// Submissions not known to be done, with the bytes that each uploads.
     in_flight: VecDeque<(wgpu::SubmissionIndex, u64)>,
-    dispatches: u64,
+    /// Staging buffers that the batch fills.
+    arrivals: Vec<Arrival>,
+    counts: Stats,
 }
 
 impl Recorder {
@@ -74,7 +77,8 @@ impl Recorder {
             target: FIRST_BATCH,
             urgent: false,
             in_flight: VecDeque::new(),
-            dispatches: 0,
+            arrivals: Vec::new(),
+            counts: Stats::default(),
         }
     }
 
@@ -83,9 +87,9 @@ impl Recorder {
         self.batch.serial
     }
 
-    /// Dispatches recorded and batches submitted.
-    pub(crate) fn counts(&self) -> (u64, u64) {
-        (self.dispatches, self.batch.serial - 1)
+    /// The counters of work and transfers.
+    pub(crate) fn counts(&self) -> Stats {
+        Stats { submissions: self.batch.serial - 1, ..self.counts }
     }
 
     pub(super) fn has_room(&self, work: &Work<'_>) -> bool {
@@ -95,7 +99,7 @@ impl Recorder {
     pub(super) fn push(&mut self, work: &Work<'_>) -> Result<()> {
         self.batch.push(work, &mut self.binder)?;
         if let Work::Dispatch(dispatch, _) = work {
-            self.dispatches += 1;
+            self.counts.dispatches += 1;
             self.urgent |= self.target == FIRST_BATCH
                 && dispatch.grid.map(u64::from).iter().product::<u64>() >= LARGE_GRID;
             if dispatch.pipeline.raw.get().is_none() {
@@ -115,6 +119,7 @@ impl Recorder {
         let mut last = [0; 4];
         last[..rest.len()].copy_from_slice(rest);
         self.uploaded += data.len().max(4096) as u64;
+        self.counts.uploaded += data.len() as u64;
         self.binder.health.guard(|| {
             self.queue.write_buffer(raw, piece.bytes.start, words.as_flattened());
             if !rest.is_empty() {
@@ -123,7 +128,7 @@ impl Recorder {
         })
     }
 
-    /// Submits the batch with a copy of `piece` to the host at its end.
+    /// Adds a copy of `piece` to the host, which arrives once the batch is submitted and done.
     pub(crate) fn download(&mut self, piece: &Piece) -> Result<Download> {
         let words = Piece {
             block: piece.block.clone(),
@@ -131,9 +136,11 @@ impl Recorder {
         };
         let buffer = self.staging.take(words.len())?;
         self.batch.copy(&words, &buffer, 0);
-        let submission = self.submit_to_wait()?;
+        self.counts.downloaded += piece.len();
         let skip = (piece.bytes.start % 4) as usize;
-        self.staging.download(buffer, skip..skip + piece.len() as usize, submission)
+        let download = self.staging.download(buffer, skip..skip + piece.len() as usize);
+        self.arrivals.push(download.arrival());
+        Ok(download)
     }
 
     /// Drops the cached bind groups that keep `allocation` alive.
@@ -185,7 +192,7 @@ impl Recorder {
     }
 
     /// Submits for a caller that will wait for the result, and so for everything before it.
-    pub(super) fn submit_to_wait(&mut self) -> Result<Option<wgpu::SubmissionIndex>> {
+    pub(crate) fn submit_to_wait(&mut self) -> Result<Option<wgpu::SubmissionIndex>> {
         let submission = self.submit()?;
         self.target = FIRST_BATCH;
         self.in_flight.clear();
@@ -202,6 +209,7 @@ impl Recorder {
         let submitted = health.guard(|| self.encode_and_submit()).flatten();
         // The batch held work of many owners, none of whom could now trust a result.
         let submission = submitted.map_err(|error| health.lose(error.to_string()))?;
+        self.arrivals.drain(..).try_for_each(|arrival| arrival.map(&health, &submission))?;
         match &submission {
             Some(submission) => self.in_flight.push_back((submission.clone(), self.uploaded)),
             None if cfg!(target_family = "wasm") => {}
@@ -237,7 +245,8 @@ impl Recorder {
         let ring = (bytes > 0).then(|| self.spare_ring(bytes)).transpose()?;
         let mut batch = Batch::apart(ring.clone());
         works.iter().try_for_each(|work| batch.push(work, &mut self.binder))?;
-        self.dispatches += works.iter().filter(|work| matches!(work, Work::Dispatch(..))).count() as u64;
+        self.counts.dispatches +=
+            works.iter().filter(|work| matches!(work, Work::Dispatch(..))).count() as u64;
         let ring = Sendable::new(ring);
         self.binder.health.guard(|| {
             batch.encode(&self.queue, encoder, None);

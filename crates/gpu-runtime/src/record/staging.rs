@@ -7,7 +7,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-use crate::{Gpu, Result, health::Health, pool::create_buffer};
+use crate::{Gpu, Result, health::Health, pool::create_buffer, task::Wait};
 
 /// The most idle staging memory, and the most idle buffers, kept for reuse.
 const IDLE_BYTES: u64 = 64 << 20;
@@ -72,45 +72,74 @@ impl Staging {
         });
     }
 
-    /// Starts to map `buffer`, which `submission` fills, for the sake of its `wanted` bytes.
-    pub(super) fn download(
-        self: &Arc<Self>,
-        buffer: wgpu::Buffer,
-        wanted: Range<usize>,
-        submission: Option<wgpu::SubmissionIndex>,
-    ) -> Result<Download> {
-        let mapped = Arc::new(OnceLock::new());
-        let (signal, health) = (mapped.clone(), Arc::downgrade(&self.health));
-        self.health.guard(|| {
-            buffer.map_async(wgpu::MapMode::Read, .., move |outcome| {
-                signal.get_or_init(|| outcome.is_ok());
-                health.upgrade().inspect(|health| health.wake());
+    /// The read of `buffer`, which the batch being gathered fills, for the sake of its `wanted` bytes.
+    pub(super) fn download(self: &Arc<Self>, buffer: wgpu::Buffer, wanted: Range<usize>) -> Download {
+        Download { staging: self.clone(), wanted, arrival: Arrival { buffer, progress: Arc::default() } }
+    }
+}
+
+#[derive(Default)]
+struct Progress {
+    submission: OnceLock<Option<wgpu::SubmissionIndex>>,
+    mapped: OnceLock<bool>,
+}
+
+/// The recorder's end of a [`Download`].
+#[derive(Clone)]
+pub(super) struct Arrival {
+    buffer: wgpu::Buffer,
+    progress: Arc<Progress>,
+}
+
+impl Arrival {
+    /// Starts to map the buffer, which `submission` fills.
+    pub(super) fn map(self, health: &Arc<Health>, submission: &Option<wgpu::SubmissionIndex>) -> Result<()> {
+        let (progress, weak) = (self.progress.clone(), Arc::downgrade(health));
+        health.guard(|| {
+            self.buffer.map_async(wgpu::MapMode::Read, .., move |outcome| {
+                progress.mapped.get_or_init(|| outcome.is_ok());
+                weak.upgrade().inspect(|health| health.wake());
             });
         })?;
-        Ok(Download { staging: self.clone(), buffer, wanted, submission, mapped })
+        self.progress.submission.get_or_init(|| submission.clone());
+        Ok(())
     }
 }
 
 /// A chunk on its way to the host. Dropping it abandons the read.
 pub(crate) struct Download {
     staging: Arc<Staging>,
-    buffer: wgpu::Buffer,
     wanted: Range<usize>,
-    submission: Option<wgpu::SubmissionIndex>,
-    mapped: Arc<OnceLock<bool>>,
+    arrival: Arrival,
 }
 
 impl Download {
-    pub(crate) fn submission(&self) -> Option<wgpu::SubmissionIndex> {
-        self.submission.clone()
+    pub(super) fn arrival(&self) -> Arrival {
+        self.arrival.clone()
     }
 
-    /// Waits for the chunk and copies it to the start of `out`.
-    pub(crate) async fn finish(self, gpu: &Gpu, out: &mut [u8]) -> Result<()> {
-        if !gpu.health().until(|| self.mapped.get().copied()).await? {
+    /// Submits its batch, unless that has been done.
+    pub(crate) async fn submit(&self, gpu: &Gpu) -> Result<()> {
+        let is_waiting = || self.arrival.progress.submission.get().is_none();
+        if is_waiting() {
+            let mut recorder = gpu.compiled_recorder_async().await?;
+            if is_waiting() {
+                recorder.submit_to_wait()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for the chunk and shows it to `read`.
+    pub(crate) async fn finish(self, gpu: &Gpu, wait: Wait, read: impl FnOnce(&[u8])) -> Result<()> {
+        self.submit(gpu).await?;
+        let Arrival { buffer, progress } = self.arrival;
+        if progress.mapped.get().is_none() {
+            gpu.drive(progress.submission.get().cloned().flatten(), wait);
+        }
+        if !gpu.health().until(|| progress.mapped.get().copied()).await? {
             return Err(gpu.health().lose(MAP_FAILED));
         }
-        self.staging
-            .consume(self.buffer, |bytes| out[..self.wanted.len()].copy_from_slice(&bytes[self.wanted]))
+        self.staging.consume(buffer, |bytes| read(&bytes[self.wanted]))
     }
 }

@@ -2,12 +2,14 @@
 
 mod map;
 mod palette;
+mod theme;
 
 use std::fmt;
 use std::str::FromStr;
 
 pub use map::Colormap;
 pub(crate) use palette::palette;
+pub use theme::Theme;
 
 use crate::{Error, Result};
 

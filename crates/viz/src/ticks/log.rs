@@ -4,6 +4,7 @@ use super::decimal::Decimal;
 use super::linear::{even, linear};
 use super::number::{Notation, is_compact, plain, scientific};
 use super::{Choice, Room, Ruler, Ticks, is_range, share};
+use crate::scale::LINEAR_PART;
 
 const DIGITS: &[i128] = &[1, 2, 3, 4, 5, 6, 7, 8, 9];
 
@@ -27,9 +28,6 @@ const PATTERNS: [(i32, &[i128], f64); 14] = [
 
 /// Ends within this ratio have too few round multiples between them, and get linear ticks.
 const NARROW: f64 = 5.0;
-
-/// The length of the linear part of a symmetric scale, on each side of zero, in decades.
-const LINEAR_PART: f64 = 1.0 / 0.9;
 
 /// Ticks for a logarithmic axis.
 pub(crate) fn log(low: f64, high: f64, room: &Room) -> Ticks {
