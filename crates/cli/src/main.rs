@@ -10,7 +10,9 @@ mod device;
 mod devices;
 mod embed;
 mod eval;
+mod formula;
 mod output;
+mod plot;
 mod table;
 mod tour;
 
@@ -27,6 +29,7 @@ Examples:
   warpweft devices
   warpweft --device cpu tour --out results
   warpweft eval \"hypot(x, y)\" --input points.csv --grad x,y
+  warpweft plot scatter points.csv -x mass -y speed -o points.png
   warpweft embed --model sentence-transformers/all-MiniLM-L6-v2 \"some text\" \"another\"
 
 Environment:
@@ -63,6 +66,8 @@ enum Command {
     Embed(embed::Arguments),
     /// Evaluate a formula and its derivatives over the rows of a table
     Eval(Box<eval::Arguments>),
+    /// Draw a table, an array or a formula as a PNG or an SVG
+    Plot(Box<plot::Arguments>),
 }
 
 fn run(Arguments { device, command }: Arguments) -> anyhow::Result<()> {
@@ -72,6 +77,7 @@ fn run(Arguments { device, command }: Arguments) -> anyhow::Result<()> {
         Command::Devices(arguments) => devices::run(&arguments, out),
         Command::Embed(arguments) => embed::run(&arguments, device, out),
         Command::Eval(arguments) => eval::run(&arguments, device, out),
+        Command::Plot(arguments) => plot::run(&arguments, device),
     }?;
     Ok(out.flush()?)
 }

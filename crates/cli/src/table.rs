@@ -8,6 +8,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use warpweft_io::Error;
 use warpweft_io::table::{DateOrder, DecimalMark, Options, Remark, Table};
 
+use crate::output::note;
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "For tables that are ambiguous")]
 #[group(id = "table")]
@@ -58,8 +60,7 @@ fn delimiter(text: &str) -> Result<u8, &'static str> {
 }
 
 impl Arguments {
-    /// Opens the file at `path`, or stdin for `-`.
-    pub(crate) fn open(&self, path: &Path) -> anyhow::Result<Table> {
+    pub(crate) fn options(&self) -> Options {
         let mut options = Options::default();
         options.delimiter = self.delimiter;
         options.decimal = self.decimal;
@@ -69,16 +70,30 @@ impl Arguments {
             self.names.as_ref().map(|names| names.iter().map(|name| name.trim().into()).collect());
         options.missing = self.missing.clone();
         options.encoding = self.encoding.clone();
+        options
+    }
+
+    /// Opens the file at `path`, or stdin for `-`.
+    pub(crate) fn open(&self, path: &Path) -> anyhow::Result<Table> {
         if path != "-" {
-            return Table::open(path, &options).map_err(explain);
+            return Table::open(path, &self.options()).map_err(explain);
         }
-        ensure!(!io::stdin().is_terminal(), "`-` reads a table from stdin, but nothing is piped in");
-        Table::from_reader(io::stdin(), &options).map_err(explain)
+        Table::from_reader(stdin()?, &self.options()).map_err(explain)
     }
 }
 
+/// Stdin, unless reading it would wait for the keyboard.
+pub(crate) fn stdin() -> anyhow::Result<io::Stdin> {
+    ensure!(!io::stdin().is_terminal(), "`-` reads a table from stdin, but nothing is piped in");
+    Ok(io::stdin())
+}
+
+pub(crate) fn warn(remarks: &[Remark]) {
+    remarks.iter().for_each(|remark| note(format_args!("warning: {}", describe(remark))));
+}
+
 /// The remark, with its option as it is typed.
-pub(crate) fn describe(remark: &Remark) -> String {
+fn describe(remark: &Remark) -> String {
     let advice = match remark.option {
         None => return remark.message.clone(),
         Some("decimal") => "--decimal point or --decimal comma says how numbers are written".into(),

@@ -8,6 +8,7 @@ mod files;
 mod formulas;
 mod input;
 mod kernel;
+mod plots;
 mod primitives;
 mod table;
 mod tensors;
@@ -39,6 +40,8 @@ const STEPS: &[(&str, Step)] = &[
     ("stable sort", primitives::sort),
     ("a typed formula's slope", formulas::slope),
     ("your own WGSL: a blur", kernel::blur),
+    ("plot: tensors as points", plots::scatter),
+    ("plot: a formula's output", plots::heatmap),
     ("safetensors round trip", files::safetensors),
     (".npy round trip", files::npy),
 ];
@@ -46,7 +49,7 @@ const STEPS: &[(&str, Step)] = &[
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  warpweft tour\n  warpweft --device gpu tour --out results")]
 pub(crate) struct Arguments {
-    /// Keep the files that the tour writes in this folder
+    /// Keep the plots and the other files that the tour writes in this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
@@ -66,12 +69,14 @@ pub(crate) fn run(arguments: &Arguments, device: Choice, out: &mut impl Write) -
     let device = device.open()?;
     let Some(folder) = &arguments.out else {
         let scratch = tempfile::tempdir().context("cannot make a temporary folder; name one with --out")?;
-        return Tour::new(device, scratch.path())?.run(out);
+        Tour::new(device, scratch.path())?.run(out)?;
+        note("to keep the plots and the other files, name a folder with --out DIR");
+        return Ok(());
     };
     std::fs::create_dir_all(folder)
         .with_context(|| format!("cannot make the folder {}", folder.display()))?;
     Tour::new(device, folder)?.run(out)?;
-    note(format_args!("the files are in {}", folder.display()));
+    note(format_args!("the plots and the other files are in {}", folder.display()));
     Ok(())
 }
 
