@@ -31,6 +31,7 @@ SCRIPTS = {
     "torch": "torch_peer.py",
     "cub": "cub_peer.py",
     "formulas": "formula_peer.py",
+    "plots": "plot_peer.py",
 }
 # Peers that are programs, which name their cases with --list and run one to a process.
 PROGRAMS = ("burn_wgsl", "burn_spirv", "lampshade", "fidget_wgpu")

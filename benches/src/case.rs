@@ -28,6 +28,7 @@ pub struct Case {
     error: Step<f64>,
     tolerance: f64,
     waits_each_run: bool,
+    samples: usize,
 }
 
 /// A tensor's values on the host, for a reference.
@@ -63,6 +64,7 @@ impl Case {
             error: Box::new(move || Ok(sampled_error(&values(&checked()?)?, &expected))),
             tolerance: 1e-4,
             waits_each_run: false,
+            samples: THROUGHPUT_SAMPLES,
         }
     }
 
@@ -79,6 +81,7 @@ impl Case {
             error: Box::new(move || checked().and_then(|()| error())),
             tolerance: 1e-4,
             waits_each_run: false,
+            samples: THROUGHPUT_SAMPLES,
         }
     }
 
@@ -88,7 +91,11 @@ impl Case {
 
     /// Makes this a latency case, in which each run is waited for.
     pub(crate) fn latency(self) -> Self {
-        Self { waits_each_run: true, ..self }
+        Self { waits_each_run: true, samples: LATENCY_SAMPLES, ..self }
+    }
+
+    pub(crate) fn samples(self, samples: usize) -> Self {
+        Self { samples, ..self }
     }
 
     /// Starts one run without waiting for it, and gives the device to wait on.
@@ -134,12 +141,13 @@ impl Case {
         while start.elapsed() < WARM_UP {
             estimate = self.time(3)?.as_secs_f64() / 3.0;
         }
-        let (repetitions, samples) = match self.waits_each_run {
-            true => (1, LATENCY_SAMPLES),
-            false => (((SAMPLE_SECONDS / estimate) as u32).clamp(1, MAX_REPETITIONS), THROUGHPUT_SAMPLES),
+        let repetitions = match self.waits_each_run {
+            true => 1,
+            false => ((SAMPLE_SECONDS / estimate) as u32).clamp(1, MAX_REPETITIONS),
         };
-        let mut times = (0..samples).map(|_| self.time(repetitions.into())).collect::<Result<Vec<_>, _>>()?;
+        let mut times =
+            (0..self.samples).map(|_| self.time(repetitions.into())).collect::<Result<Vec<_>, _>>()?;
         times.sort_unstable();
-        Ok((times[samples / 2].as_secs_f64() / f64::from(repetitions), repetitions))
+        Ok((times[self.samples / 2].as_secs_f64() / f64::from(repetitions), repetitions))
     }
 }

@@ -7,11 +7,13 @@ mod formulas;
 mod matmul;
 mod memory_bound;
 mod model;
+mod plots;
 mod primitives;
 mod shapes;
 
 pub use case::{Case, Failure};
 pub use model::{minilm_inputs, random_minilm};
+use plots::Way;
 use primitives::Keys;
 pub use primitives::sweep_primitives;
 pub use shapes::{missing_input, sweep_tiles};
@@ -77,6 +79,20 @@ pub const CASES: &[(&str, Setup)] = &[
     ("formula_compiled", |device| formulas::gradient(device, None)),
     ("prospero_1024", |device| shapes::prospero(device, 1024)),
     ("prospero_4096", |device| shapes::prospero(device, 4096)),
+    ("heatmap_host", |device| plots::heatmap_host(device, Way::Gpu)),
+    ("heatmap_host/gpu_cold", |device| plots::heatmap_host(device, Way::ColdGpu)),
+    ("heatmap_host/gpu_resident", |device| plots::heatmap_host(device, Way::Resident)),
+    ("heatmap_host/cpu_simd", |device| plots::heatmap_host(device, Way::Cpu)),
+    ("heatmap_host/cpu_scalar", |device| plots::heatmap_host(device, Way::Scalar)),
+    ("heatmap_png", |device| plots::heatmap_png(device, Way::Gpu)),
+    ("heatmap_png_cpu", |device| plots::heatmap_png(device, Way::Cpu)),
+    ("scatter_resident", |device| plots::scatter(device, Way::Resident)),
+    ("scatter_cpu", |device| plots::scatter(device, Way::Cpu)),
+    ("line_resident", |device| plots::line(device, Way::Resident)),
+    ("line_cpu", |device| plots::line(device, Way::Cpu)),
+    ("batch_png", |device| plots::batch_png(device, Way::Gpu, true)),
+    ("batch_png/one_by_one", |device| plots::batch_png(device, Way::Gpu, false)),
+    ("batch_png/cpu_simd", |device| plots::batch_png(device, Way::Cpu, true)),
     ("minilm_b1", |device| model::minilm(device, 1)),
     ("minilm_b64", |device| model::minilm(device, 64)),
 ];

@@ -1,8 +1,9 @@
-//! The project's own commands: `cargo xtask test`, `lint` and `bench`.
+//! The project's own commands: `cargo xtask test`, `lint`, `bench` and `gallery`.
 
 mod bench;
 mod browser;
 mod cooperative;
+mod gallery;
 mod install;
 #[cfg(test)]
 mod layout;
@@ -29,6 +30,8 @@ enum Task {
     Lint(lint::Options),
     /// Run the benchmarks, pack them for another machine, or publish their results
     Bench(bench::Options),
+    /// Draw the pictures in docs/gallery again
+    Gallery,
 }
 
 fn main() -> ExitCode {
@@ -47,5 +50,6 @@ fn run(task: Task) -> Result<()> {
         Task::Test(options) => test::run(&workspace, &options),
         Task::Lint(options) => lint::run(&workspace, &options),
         Task::Bench(options) => bench::run(&workspace, &options),
+        Task::Gallery => gallery::run(&workspace),
     }
 }

@@ -14,6 +14,7 @@
 //!     format: wgpu::TextureFormat::Bgra8UnormSrgb,
 //!     usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
 //!     view_formats: &[],
+//!     texture_binding_view_dimension: None,
 //! }); // or `&surface_texture.texture`
 //!
 //! let figure = Line::new(Buffer::upload(&gpu, &[3.0f32, 1.0, 4.0, 1.0, 5.0])?).build();

@@ -4,6 +4,7 @@
 #![cfg(target_family = "wasm")]
 
 mod formulas;
+mod plots;
 mod primitives;
 mod runtime;
 mod tensors;
@@ -56,6 +57,7 @@ tests! {
         primitives::primitives_chain,
         primitives::primitives_chain_on_the_baseline,
         formulas::a_formula_in_every_tier,
+        plots::plots_on_both_paths,
         variants::every_shader_compiles,
         variants::pipelines_build;
 }

@@ -57,7 +57,12 @@ impl Compiler {
 
     /// The variants for browsers that this one has the features for, and then those that it lacks f16 for.
     fn variants(&self) -> (Vec<Variant>, Vec<Variant>) {
-        let all = [warpweft_kernels::variants(), warpweft_primitives::variants(), warpweft_expr::variants()];
+        let all = [
+            warpweft_kernels::variants(),
+            warpweft_primitives::variants(),
+            warpweft_expr::variants(),
+            warpweft_viz::variants(),
+        ];
         let portable = all.into_iter().flatten().filter(|variant| {
             let needs = variant.interface.needs;
             !needs.cooperative_matrix && !needs.f64

@@ -9,6 +9,10 @@ struct Readme;
 struct Models;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/plots.md")]
+struct Plots;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/primitives.md")]
 struct Primitives;
 

@@ -53,8 +53,13 @@ fn parameters_lie_where_rust_puts_them() {
 
 #[test]
 fn variants_translate_to_msl_and_hlsl() {
-    for variant in
-        [warpweft_kernels::variants(), warpweft_primitives::variants(), warpweft_expr::variants()].concat()
+    for variant in [
+        warpweft_kernels::variants(),
+        warpweft_primitives::variants(),
+        warpweft_expr::variants(),
+        warpweft_viz::variants(),
+    ]
+    .concat()
     {
         let (module, info) = validate(&variant, Target::default());
         // Only Vulkan has f64.

@@ -34,6 +34,8 @@ const fn gemm(m: u64, k: u64, n: u64) -> Work {
 }
 
 const FIELD: Work = Work::Items(1920 * 1080, "points");
+const CELLS: Work = Work::Items(2000 * 2000, "cells");
+const POINTS: Work = Work::Items(100_000_000, "points");
 const GRADIENTS: Work = Work::Items(1 << 24, "points");
 
 const CASES: &[Case] = &[
@@ -86,6 +88,18 @@ const CASES: &[Case] = &[
     case("formula_compiled", "the same, once the formula has been compiled", GRADIENTS),
     case("prospero_1024", "the mask of Fidget's `prospero.vm` at 1024×1024", Work::Items(1 << 20, "pixels")),
     case("prospero_4096", "the same at 4096×4096", Work::Items(1 << 24, "pixels")),
+    case("heatmap_host", "2000×2000 f32 on the host to 2000×2000 RGBA on the host, through the GPU", CELLS),
+    case("heatmap_png", "the same data to an 800×600 PNG with axes and a colour bar, through the GPU", CELLS),
+    case("heatmap_png_cpu", "the same on the CPU path", CELLS),
+    case("scatter_resident", "10^8 normal points on the GPU to a shaded 1920×1080 texture", POINTS),
+    case("scatter_cpu", "the same on the host, on the CPU path", POINTS),
+    case("line_resident", "a walk of 10^8 steps on the GPU to a 1920×1080 texture", POINTS),
+    case("line_cpu", "the same on the host, on the CPU path", POINTS),
+    case(
+        "batch_png",
+        "64 plots of four kinds from host data to 800×600 PNGs, through the GPU",
+        Work::Items(64, "plots"),
+    ),
     case("minilm_b1", "all-MiniLM-L6-v2's shape, 1×128 tokens, f32", Work::Items(128, "tokens")),
     case("minilm_b64", "all-MiniLM-L6-v2's shape, 64×128 tokens, f32", Work::Items(64 * 128, "tokens")),
 ];

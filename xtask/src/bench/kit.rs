@@ -19,6 +19,7 @@ const SCRIPTS: &[&str] = &[
     "timing.py",
     "torch_peer.py",
     "formula_peer.py",
+    "plot_peer.py",
     // CUB is compiled where it runs.
     "cub_peer.py",
     "cub_peer.cu",
@@ -30,8 +31,8 @@ const PEERS: [[&str; 3]; 4] = [
     ["lampshade", "peer-lampshade", ""],
     ["fidget_wgpu", "peer-fidget", ""],
 ];
-const TESTED_PACKAGES: [&str; 4] =
-    ["warpweft-runtime", "warpweft-tensor", "warpweft-primitives", "warpweft-expr"];
+const TESTED_PACKAGES: [&str; 5] =
+    ["warpweft-runtime", "warpweft-tensor", "warpweft-primitives", "warpweft-expr", "warpweft-viz"];
 /// Kits travel to rented machines, often through channels that cap an upload.
 const SIZE_LIMIT_MIB: f64 = 50.0;
 

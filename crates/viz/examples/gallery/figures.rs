@@ -62,7 +62,7 @@ fn markers() -> Figure<'static> {
         .y_scale(AxisScale::Log);
     let points =
         points.title("Markers coloured by value").x_label("mass (kg)").y_label("power (W)").grid_lines(true);
-    points.build().layer(law.color(Color::rgb(214, 39, 40)).label("power ∝ mass^¾"))
+    points.build().layer(law.color(Color::rgb(214, 39, 40)).label("mass to the power ¾"))
 }
 
 fn categories() -> Figure<'static> {
@@ -133,8 +133,8 @@ fn field() -> Figure<'static> {
     let waves = Field::new(move |samples| {
         let view = samples.view();
         let ([left, right], [bottom, top]) = (view.x().limits(), view.y().limits());
-        let rows = Inputs::new().axis("y", Axis::centres(top..bottom, view.height().into()));
-        let grid = rows.axis("x", Axis::centres(left..right, view.width().into()));
+        let across = Inputs::new().axis("x", Axis::centres(left..right, view.width().into()));
+        let grid = across.axis("y", Axis::centres(top..bottom, view.height().into()));
         Ok(Evaluator::new(&Formula::parse(formula)?, samples.gpu())?.run(&grid)?.into_buffer())
     });
     waves
@@ -176,10 +176,11 @@ fn curves() -> Figure<'static> {
 
 fn solid() -> Figure<'static> {
     const EYE: [f64; 3] = [2.2, 1.7, 3.0];
-    let formula = "max(abs(sin(6x) * cos(6y) + sin(6y) * cos(6z) + sin(6z) * cos(6x)) / 8 - 0.035, sqrt(x^2 + y^2 + z^2) - 1)";
+    let formula =
+        "((sin(6x) * cos(6y) + sin(6y) * cos(6z) + sin(6z) * cos(6x)) / 0.4)^2 + (x^2 + y^2 + z^2)^12 - 1";
     let gyroid = Solid::new(move |samples| {
         let camera = Camera::perspective(EYE, [0.0; 3], 30.0).depths(3.0, 5.2);
-        let picture = Surface::new(camera, samples.view().width(), samples.view().height()).steps(128);
+        let picture = Surface::new(camera, samples.view().width(), samples.view().height()).steps(160);
         Ok(Shape::new(&Formula::parse(formula)?, samples.gpu())?.render(&picture)?)
     });
     gyroid

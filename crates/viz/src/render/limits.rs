@@ -53,11 +53,11 @@ pub(super) fn settle(
             let is_tight = |end: f64| {
                 wishes.iter().any(|wish| (0..2).any(|side| wish.range[side] == end && wish.tight[side]))
             };
-            let padded = |end: f64, share: f64| match (Axis { from: low, to: high, scale }).at(share) {
+            let padded = |end: f64, other: f64| match (Axis { from: end, to: other, scale }).at(-PADDING) {
                 beyond if pads && !is_tight(end) && beyond.is_finite() && (beyond > 0.0 || !is_log) => beyond,
                 _ => end,
             };
-            [padded(low, -PADDING), padded(high, 1.0 + PADDING)]
+            [padded(low, high), padded(high, low)]
         }
     };
     let falls = wishes.iter().any(|wish| wish.range[0] > wish.range[1]);

@@ -46,7 +46,7 @@ impl Subject<'_> {
         Ok(())
     }
 
-    fn wishes(&self, settings: &Settings) -> [Option<Wish>; 2] {
+    fn wishes(&self, Panel { settings, layers }: &Panel) -> [Option<Wish>; 2] {
         let own = |axis: usize, tight: bool| {
             let Extent { is_whole, .. } = self.extents[axis];
             Some(Wish { range: self.extents[axis].range()?, tight: [tight; 2], is_whole })
@@ -56,7 +56,10 @@ impl Subject<'_> {
                 .edges()
                 .map(|range| Some(Wish { is_whole: matrix.extent.is_none(), ..Wish::tight(range) })),
             (_, Some(heights)) => heights.wishes(settings.y.scale == Some(AxisScale::Log)),
-            (Layer::Series(_), _) => [own(0, self.extents[0].falls().is_some()), own(1, false)],
+            // A sorted line may touch the sides, but not where that would cut markers in half.
+            (Layer::Series(_), _) if !layers.iter().any(|layer| matches!(layer, Layer::Cloud(_))) => {
+                [own(0, self.extents[0].falls().is_some()), own(1, false)]
+            }
             _ => [own(0, false), own(1, false)],
         }
     }
@@ -234,7 +237,7 @@ impl<'f> Study<'f> {
         let (settings, layers) = (&self.panel.settings, self.panel.layers);
         let is_bare = settings.bare == Some(true);
         let wishes = [0, 1].map(|axis| {
-            self.subjects.iter().filter_map(|subject| subject.wishes(settings)[axis]).collect::<Vec<_>>()
+            self.subjects.iter().filter_map(|subject| subject.wishes(self.panel)[axis]).collect::<Vec<_>>()
         });
         let is_sampled = layers.iter().any(|layer| layer.columns().0.is_empty());
         let otherwise = if is_sampled { [-1.0, 1.0] } else { [0.0, 1.0] };

@@ -43,7 +43,7 @@ fn summary_from(a: vec4<u32>, b: vec4<u32>) -> Summary {
     return Summary(a.xy, a.zw, b.x, b.y, b.z, b.w >> 2u, b.w & 3u);
 }
 fn extremes_of(s: Summary) -> vec4<u32> { return vec4(s.low, s.high); }
-fn counts_of(s: Summary) -> vec4<u32> { return vec4(s.valid, s.first, s.last, s.under << 2u | s.order); }
+fn counts_of(s: Summary) -> vec4<u32> { return vec4(s.valid, s.first, s.last, (s.under << 2u) | s.order); }
 
 // Every field is kept so that zero is neutral.
 var<workgroup> pooled: array<atomic<u32>, 9>;

@@ -33,7 +33,7 @@ fn scaled_whole(whole: u32, power: i32, sign: u32) -> Number {
     if whole == 0u { return Number(0u, sign); }
     let shift = countLeadingZeros(whole);
     let fraction = (whole << shift) << 1u;
-    return Number(fraction << 20u, sign | u32(power + 1054 - i32(shift)) << 20u | fraction >> 12u);
+    return Number(fraction << 20u, sign | (u32(power + 1054 - i32(shift)) << 20u) | (fraction >> 12u));
 }
 
 // From the bits of an f32.
@@ -41,7 +41,7 @@ fn widen(bits: u32) -> Number {
     let exponent = (bits >> 23u) & 0xffu;
     if exponent == 0u { return scaled_whole(bits & 0x7fffffu, -149, bits & SIGN); }
     let wide = select(exponent + 896u, 0x7ffu, exponent == 0xffu);
-    return Number(bits << 29u, (bits & SIGN) | wide << 20u | (bits & 0x7fffffu) >> 3u);
+    return Number(bits << 29u, (bits & SIGN) | (wide << 20u) | ((bits & 0x7fffffu) >> 3u));
 }
 
 // `digits` times 2^(`exponent` - 1077), in 96 bits of two's complement, low word first. A number takes 55 of them, so
@@ -62,21 +62,21 @@ fn right96(a: vec3<u32>, distance: u32) -> vec3<u32> {
     v = select(v, vec3(a.z, fill, fill), distance >= 64u);
     v = select(v, vec3(fill), distance >= 96u);
     let bits = distance & 31u;
-    return v >> vec3(bits) | (vec3(v.yz, fill) << vec3(1u)) << vec3(31u - bits);
+    return (v >> vec3(bits)) | ((vec3(v.yz, fill) << vec3(1u)) << vec3(31u - bits));
 }
 
 // Shifts left by less than 96.
 fn left96(a: vec3<u32>, distance: u32) -> vec3<u32> {
     let v = select(select(a, vec3(0u, a.xy), distance >= 32u), vec3(0u, 0u, a.x), distance >= 64u);
     let bits = distance & 31u;
-    return v << vec3(bits) | (vec3(0u, v.xy) >> vec3(1u)) >> vec3(31u - bits);
+    return (v << vec3(bits)) | ((vec3(0u, v.xy) >> vec3(1u)) >> vec3(31u - bits));
 }
 
 fn exponent_of(n: Number) -> i32 { return i32(max((n.y >> 20u) & 0x7ffu, 1u)); }
 
 fn unpack(n: Number) -> Sum {
     let high = (n.y & 0xfffffu) | select(0x100000u, 0u, (n.y & 0x7ff00000u) == 0u);
-    let digits = vec3(n.x << 2u, high << 2u | n.x >> 30u, 0u);
+    let digits = vec3(n.x << 2u, (high << 2u) | (n.x >> 30u), 0u);
     return Sum(select(digits, negate96(digits), n.y >= SIGN), exponent_of(n));
 }
 
@@ -107,7 +107,7 @@ fn pack(s: Sum) -> Number {
     let exponent = n.exponent + 40;
     if exponent >= 2047 { return MISSING; }
     let d = right96(n.digits, u32(max(1 - exponent, 0)));
-    let kept = vec2(d.y >> 10u | d.z << 22u, d.z >> 10u);
+    let kept = vec2((d.y >> 10u) | (d.z << 22u), d.z >> 10u);
     let up = (d.y & 0x200u) != 0u && ((d.y & 0x5ffu) | d.x) != 0u;
     // The leading digit, and any carry from rounding, add to the exponent.
     let bits = add64(kept, vec2(u32(up), u32(max(exponent - 1, 0)) << 20u));
@@ -124,7 +124,7 @@ fn quotient(s: Sum, count: vec2<u32>) -> Number {
     for (var step = 0u; step < 56u; step++) {
         let reduced = add96(rest, subtrahend);
         let fits = reduced.z < SIGN;
-        digits = vec2(digits.x << 1u | u32(fits), digits.y << 1u | digits.x >> 31u);
+        digits = vec2((digits.x << 1u) | u32(fits), (digits.y << 1u) | (digits.x >> 31u));
         rest = select(rest, reduced, fits);
         rest = add96(rest, rest);
     }

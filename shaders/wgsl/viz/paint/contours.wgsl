@@ -41,7 +41,7 @@ fn work(group: u32, thread: u32) {
         }
         // Bit k is set where the side after corner k is crossed. A saddle's lines cut off the corners that differ
         // from its middle.
-        var sides = (above ^ (above >> 1u | above << 3u)) & 15u;
+        var sides = (above ^ ((above >> 1u) | (above << 3u))) & 15u;
         let turn = u32(sides == 15u && (excess.digits.z < SIGN) != ((above & 1u) == 1u));
         while sides != 0u {
             let one = firstTrailingBit(sides);

@@ -18,7 +18,7 @@ fn pixels_of(place: Place) -> vec2<f32> {
 
 // The sides on which `at` is more than `margin` out of view.
 fn beyond(at: vec2<f32>, margin: f32) -> vec4<bool> {
-    return vec4(at < vec2(-margin), at > vec2(f32(p.x_bins), f32(p.y_bins)) + margin);
+    return vec4((at < vec2(-margin)), (at > vec2(f32(p.x_bins), f32(p.y_bins)) + margin));
 }
 
 fn halfway(a: Sum, b: Sum) -> Sum {

@@ -39,7 +39,9 @@ fn share_of(n: Number) -> f32 {
     if less(high, n) { return 1.0; }
     if !less(low, high) { return 0.5; }
     if p.norm == LOG { return log_ratio(n, low) / log_ratio(high, low); }
-    if p.norm == SYMLOG { return symlog_span(low, n) / symlog_span(low, high); }
+    if p.norm == SYMLOG && less(pivot(), greatest(magnitude(low), magnitude(high))) {
+        return symlog_span(low, n) / symlog_span(low, high);
+    }
     if p.norm == EQUALIZED && is_finite(steps[0]) {
         var color = 0u;
         for (var stride = 128u; stride > 0u; stride /= 2u) {
