@@ -56,8 +56,7 @@ impl Typed {
     pub(super) fn rewritten(&self, wrap: impl Fn(&str) -> String) -> Result<Formula> {
         // A printed formula defines its shared parts first, and ends with its output.
         let text = self.formula.to_string();
-        let (shared, last) = text.split_at(text.rfind(['\n', ';']).map_or(0, |end| end + 1));
-        let value = last.strip_prefix(&format!("{} = ", self.formula.outputs()[0])).unwrap_or(last);
+        let (shared, value) = text.split_at(text.rfind(';').map_or(0, |end| end + 1));
         let known = self.parameters.iter().map(|(name, _)| name.as_str()).chain(["x", "y", "z"]);
         Ok(Formula::parse_with(&format!("{shared}{}", wrap(value)), known)?)
     }

@@ -54,6 +54,22 @@ fn bounds(points: &[(Point, f64)]) -> [[f64; 2]; 3] {
     })
 }
 
+/// Whether the solid passes through a box well outside `bounds`, as a rod does that the larger cubes' samples miss.
+fn goes_on(typed: &Typed, bounds: [[f64; 2]; 3]) -> Result<bool> {
+    let walls = bounds.map(|[from, to]| [from - (to - from) / 2.0, to + (to - from) / 2.0]);
+    for [across, up, out] in [[0, 1, 2], [1, 2, 0], [2, 0, 1]] {
+        let shape = typed.shape(&[across, up, out].map(|axis| AXES[axis]), None)?;
+        let ([left, right], [bottom, top]) = (walls[across], walls[up]);
+        let face = View::new(4 * SAMPLES, 4 * SAMPLES).x(left, right).y(bottom, top);
+        for wall in walls[out] {
+            if shape.render(&Mask::new(face.z(wall)))?.to_vec()?.contains(&1.0) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
 fn distance(a: Point, b: Point) -> f64 {
     (a[0] - b[0]).hypot(a[1] - b[1]).hypot(a[2] - b[2])
 }
@@ -86,7 +102,10 @@ pub(super) fn solid(of: &OfFormula, mut typed: Typed, engine: &mut Engine) -> Re
     )?;
     let given =
         [numbers("--xlim", &common.xlim)?, numbers("--ylim", &common.ylim)?, numbers("--zlim", &of.zlim)?];
-    let found = probe(&typed.shape(&AXES, None)?)?;
+    let found = match probe(&typed.shape(&AXES, None)?)? {
+        Some(points) if goes_on(&typed, bounds(&points))? => None,
+        found => found,
+    };
     let points = found.as_deref().unwrap_or_default();
     let usual = bounds(points);
     let ends = [0, 1, 2].map(|axis| complete(given[axis], usual[axis]));
@@ -102,7 +121,7 @@ pub(super) fn solid(of: &OfFormula, mut typed: Typed, engine: &mut Engine) -> Re
         cut(&mut typed, ends)?;
         if given == [[None; 2]; 3] {
             note(
-                "note: the solid has no end, so it is cut at -1 and 1; --xlim, --ylim and --zlim move the cuts",
+                "note: no end of the solid was found, so it is cut at -1 and 1; --xlim, --ylim and --zlim move the cuts",
             );
         }
     } else if let Some(furthest) =

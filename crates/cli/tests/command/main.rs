@@ -3,6 +3,11 @@
 mod devices;
 mod embed;
 mod eval;
+mod plot;
+mod plot_errors;
+mod plot_formulas;
+mod plot_inputs;
+mod plot_options;
 mod tour;
 mod usage;
 

@@ -12,7 +12,9 @@ fn assert_passed(stdout: &str, on_gpu: bool) {
         "sum of squares",
         "softmax",
         "attention",
-        "formula",
+        "typed formula",
+        "tensors as points",
+        "formula's output",
         "safetensors",
         ".npy",
     ] {
@@ -31,7 +33,10 @@ fn runs_on_a_gpu_and_keeps_its_files() {
     assert_passed(&succeeds(warpweft(&["--device", "gpu", "tour", "--out"]).arg(&folder)).0, true);
     assert!(std::fs::read(folder.join("matrix.npy")).unwrap().starts_with(b"\x93NUMPY"));
     assert!(std::fs::read(folder.join("matrix.safetensors")).unwrap()[8..].starts_with(b"{"));
-    assert_eq!(folder.read_dir().unwrap().count(), 2);
+    for plot in ["scatter.png", "heatmap.png"] {
+        assert!(std::fs::read(folder.join(plot)).unwrap().starts_with(b"\x89PNG"));
+    }
+    assert_eq!(folder.read_dir().unwrap().count(), 4);
 }
 
 #[test]

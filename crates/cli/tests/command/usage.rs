@@ -6,7 +6,14 @@ const EMBED: [&str; 4] = ["embed", "--model", TINY_BERT, "text"];
 
 #[test]
 fn help_has_examples() {
-    for arguments in [&["--help"][..], &["embed", "--help"], &["eval", "--help"], &["tour", "--help"]] {
+    for arguments in [
+        &["--help"][..],
+        &["embed", "--help"],
+        &["eval", "--help"],
+        &["tour", "--help"],
+        &["plot", "--help"],
+        &["plot", "line", "--help"],
+    ] {
         assert!(succeeds(&mut warpweft(arguments)).0.contains("Examples:\n  warpweft "));
     }
     assert_eq!(

@@ -16,6 +16,7 @@ use self::sheet::{Origin, Sheet};
 pub(super) use self::{array::Array, columns::Columns};
 use super::arguments::OfData;
 use crate::formula::bare;
+use crate::output::note;
 use crate::table;
 
 pub(super) enum Input {
@@ -131,7 +132,10 @@ impl Input {
         let Self::Tensors(tensors) = &self else { return Ok(self) };
         let matrices: Vec<_> = tensors.iter().filter(|(_, array)| array.squeezed(1).len() > 1).collect();
         match (&tensors[..], &matrices[..]) {
-            ([(_, array)], _) | (_, &[(_, array)]) => Ok(Self::Array(array.clone())),
+            ([(name, array)], _) | (_, &[(name, array)]) => {
+                note(format_args!("note: drawing --tensor {name:?}"));
+                Ok(Self::Array(array.clone()))
+            }
             (_, []) => Ok(self),
             _ => Err(ask_for_tensor(tensors)),
         }
