@@ -42,7 +42,7 @@ impl Summary {
     pub(crate) fn then(&self, next: &Self) -> Self {
         let ranges = self.range().into_iter().chain(next.range());
         let [low, high] = ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
-        let step = u32::from(self.last < next.first) * RISES | u32::from(self.last > next.first) * FALLS;
+        let step = (u32::from(self.last < next.first) * RISES) | (u32::from(self.last > next.first) * FALLS);
         Self {
             low,
             high,

@@ -80,6 +80,12 @@ impl<'a> Files<'a> {
         }
         if let [low, .., high] = first.edges() {
             note(format_args!("note: the grid's {} bins run from {low} to {high}", first.values().len()));
+        } else if let (Numbers::Layers(_), [_, _, ..]) = (numbers, first.shape()) {
+            let view = encoded.report().view();
+            let ([left, right], [bottom, top]) = (view.x().limits(), view.y().limits());
+            note(format_args!(
+                "note: the view runs from {left} to {right} in x, and from {bottom} to {top} in y"
+            ));
         }
         Ok(())
     }

@@ -231,7 +231,11 @@ pub(super) fn shape(of: &OfFormula, engine: &mut Engine) -> Result<Plot> {
     let sides = traced_plane(of, 1.0)?;
     typed.choose(engine, &of.common, SHAPE_WORK)?;
     let mask = Mask::new(move |samples| {
-        Ok(typed.shape(&["x", "y"], samples.gpu())?.render(&expr::Mask::new(lattice(samples)))?)
+        let inside = typed.shape(&["x", "y"], samples.gpu())?.render(&expr::Mask::new(lattice(samples)))?;
+        if inside.to_vec()?.iter().all(|&inside| inside == 0.0) {
+            note("warning: nothing of the shape is in view; try --xlim and --ylim");
+        }
+        Ok(inside)
     });
     Ok(with_sides(mask, &sides).into())
 }
@@ -247,7 +251,13 @@ pub(super) fn curve(of: &OfFormula, engine: &mut Engine) -> Result<Plot> {
     typed.choose(engine, &of.common, SHAPE_WORK)?;
     let curve = Curve::new(move |samples| {
         let picture = expr::Curve::new(lattice(samples)).reach(samples.reach().min(16.0));
-        Ok(typed.shape(&["x", "y"], samples.gpu())?.render(&picture)?)
+        let distances = typed.shape(&["x", "y"], samples.gpu())?.render(&picture)?;
+        if !distances.to_vec()?.iter().any(|&distance| distance < 1.0) {
+            note(
+                "warning: the two sides cross nowhere in view; try --xlim and --ylim. Where they only touch, nothing is drawn",
+            );
+        }
+        Ok(distances)
     });
     Ok(with_sides(curve, &sides).grid_lines(!of.common.bare).into())
 }

@@ -37,7 +37,11 @@ fn read(of: &OfData) -> Result<Points> {
         None => source.label(color),
     });
     let columns: Vec<_> = [x].into_iter().chain(ys.iter().chain(&color).copied().map(Some)).collect();
-    let (rows, categories) = gather::columns(of, source, &columns)?;
+    let (rows, categories) = gather::columns(of, source, &columns).inspect_err(|error| {
+        if let Some(name) = of.color.as_ref().filter(|_| format!("{error:#}").contains("is no number")) {
+            note(format_args!("note: --color takes numbers; for categories, use --by {name}"));
+        }
+    })?;
     let data = rows.data()?;
     let layer = |(y, label): (&Data<'static>, String)| {
         let (mut points, last) = (Scatter::new(data[0].clone(), y.clone()), data[data.len() - 1].clone());

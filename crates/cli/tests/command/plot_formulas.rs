@@ -110,3 +110,17 @@ fn a_curve_does_not_cross_a_pole_or_a_jump() {
         assert!(is_blank(x, y) && !is_blank(on_x, on_y), "{equation}");
     }
 }
+
+#[test]
+fn an_empty_picture_is_explained() {
+    let desk = Desk::new();
+    for (line, is_empty) in
+        [("curve y=20+x", true), ("curve y=x", false), ("shape hypot(x-5,y)-1", true), ("shape x", false)]
+    {
+        assert_eq!(
+            desk.run(&format!("{line} -o out.png")).contains("in view; try --xlim"),
+            is_empty,
+            "{line}"
+        );
+    }
+}

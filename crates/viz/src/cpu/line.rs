@@ -16,6 +16,8 @@ use crate::{
 
 /// Within this many pixels of the view, `f32` places an end to a 256th of a pixel.
 const NEAR: f64 = 16384.0;
+/// The corners, in pixels, of the triangle that is stroked about a sample with no neighbour, so that it shows.
+const LONE: [[f32; 2]; 4] = [[0.0, -1.0], [0.875, 0.5], [-0.875, 0.5], [0.0, -1.0]];
 /// The segments of a path that are made before they are stroked.
 const PATH_RUN: usize = 1 << 18;
 
@@ -150,6 +152,20 @@ pub(super) fn links(strips: &[Strip], view: &View) -> Vec<Segment> {
             Some(next) if strip.first.index == next.last.index + 1 => screen.segment(first, place(next.last)),
             _ => NO_SEGMENT,
         };
+        let is_next = |other: &Strip| {
+            [other.first, other.last].iter().any(|end| end.index.abs_diff(strip.first.index) == 1)
+        };
+        let mut neighbours = [
+            strips[..at].iter().rfind(|other| other.samples > 0),
+            strips[at + 1..].iter().find(|other| other.samples > 0),
+        ]
+        .into_iter()
+        .flatten();
+        if strip.samples == 1 && segments[4 * at] != NO_SEGMENT && !neighbours.any(is_next) {
+            for (segment, side) in segments[4 * at..].iter_mut().zip(LONE.windows(2)) {
+                *segment = std::array::from_fn(|end| segment[end] + side.as_flattened()[end]);
+            }
+        }
     }
     segments
 }

@@ -66,7 +66,7 @@ fn one_run(column: &Column, range: Range<usize>, floor: f64, ordered: bool) -> S
         last: column.get(range.end - 1),
         valid: valid as u32,
         under: (finite - valid) as u32,
-        order: u32::from(rises) * RISES | u32::from(falls) * FALLS,
+        order: (u32::from(rises) * RISES) | (u32::from(falls) * FALLS),
         spare: 0,
     }
 }

@@ -33,9 +33,10 @@ impl Lettering {
     fn new(dress: &Dress, area: Area, line_width: f32, look: &Look) -> Option<Self> {
         let across = |label: &str| f64::from(look.width(label, SMALL) + SMALL * look.scale);
         let upright = |_: &str| f64::from(look.leading(SMALL) + 2.0 * look.scale);
-        let rooms: [(f64, &dyn Fn(&str) -> f64); 2] = [(85.0, &across), (55.0, &upright)];
+        let extents: [&dyn Fn(&str) -> f64; 2] = [&across, &upright];
         let ticks = [0, 1].map(|which| {
-            let ([low, high], (spacing, extent)) = (dress.axes[which].sorted(), rooms[which]);
+            let ([low, high], spacing, extent) =
+                (dress.axes[which].sorted(), [85.0, 55.0][which], extents[which]);
             let room = Room {
                 length: area.size()[which].into(),
                 spacing: spacing * f64::from(look.scale),

@@ -90,7 +90,13 @@ impl Svg {
             match item {
                 Item::Rect(edges, color) => self.rect(*edges, *color, 1.0),
                 Item::Disc(edges, color) => self.disc(*edges, *color, 1.0),
-                Item::Ramp(edges, colors) => self.image(*edges, colors, [1, colors.len() as u32]),
+                Item::Ramp(edges, colors) => {
+                    // Some viewers blur a stretched image into its surroundings.
+                    let width = (edges[2] - edges[0]).ceil() as usize;
+                    let pixels: Vec<_> =
+                        colors.iter().flat_map(|&color| std::iter::repeat_n(color, width)).collect();
+                    self.image(*edges, &pixels, [width as u32, colors.len() as u32]);
+                }
                 Item::Text(text) => {
                     let ([x, y], length) = (text.pen.map(Short), Short(font.width(&text.line, text.size)));
                     let turn = if text.is_upright {

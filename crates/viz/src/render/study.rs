@@ -46,21 +46,17 @@ impl Subject<'_> {
         Ok(())
     }
 
-    fn wishes(&self, Panel { settings, layers }: &Panel) -> [Option<Wish>; 2] {
-        let own = |axis: usize, tight: bool| {
+    fn wishes(&self, Panel { settings, .. }: &Panel) -> [Option<Wish>; 2] {
+        let own = |axis: usize| {
             let Extent { is_whole, .. } = self.extents[axis];
-            Some(Wish { range: self.extents[axis].range()?, tight: [tight; 2], is_whole })
+            Some(Wish { range: self.extents[axis].range()?, tight: [false; 2], is_whole })
         };
         match (self.layer, &self.heights) {
             (Layer::Cells(Cells { values: Values::Matrix(matrix), .. }), _) => matrix
                 .edges()
                 .map(|range| Some(Wish { is_whole: matrix.extent.is_none(), ..Wish::tight(range) })),
             (_, Some(heights)) => heights.wishes(settings.y.scale == Some(AxisScale::Log)),
-            // A sorted line may touch the sides, but not where that would cut markers in half.
-            (Layer::Series(_), _) if !layers.iter().any(|layer| matches!(layer, Layer::Cloud(_))) => {
-                [own(0, self.extents[0].falls().is_some()), own(1, false)]
-            }
-            _ => [own(0, false), own(1, false)],
+            _ => [own(0), own(1)],
         }
     }
 

@@ -121,9 +121,10 @@ fn a_path_is_joined_in_order_across_chunks(way: Way) -> Result<()> {
 }
 
 fn a_lone_sample_is_a_dot(way: Way) -> Result<()> {
-    for x in [[5.0, 20.3, 50.0], [f64::NAN, 20.3, 5.0]] {
+    let (ring, point) = ([[20.3, 9.6], [21.175, 11.1], [19.425, 11.1], [20.3, 9.6]], [[20.3, 10.6]; 4]);
+    for (x, path) in [([5.0, 20.3, 50.0], ring), ([f64::NAN, 20.3, 5.0], point)] {
         let image = way.bare(black(&x, &[f64::NAN, 10.6, f64::INFINITY]), 60, 40)?;
-        assert_follows(&image, &[[20.3, 10.6]; 2], 0.01);
+        assert_follows(&image, &path, 0.01);
         assert_eq!(image.report().panels[0].layers[0].masked, Some(2));
     }
     Ok(())

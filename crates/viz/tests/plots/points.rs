@@ -211,7 +211,7 @@ fn markers_are_where_the_view_says(way: Way) -> Result<()> {
     let plot = Scatter::new(stream.column(0), stream.column(1))
         .values(stream.column(2))
         .colormap(greys().part(0.0, 0.8));
-    let image = way.render(plot.y_scale(AxisScale::Log).size(300, 200))?;
+    let image = way.render(plot.y_scale(AxisScale::Log).size(500, 200))?;
     for (point, grey) in [([x[0], y[0]], 0), ([x[1], y[1]], 204), ([x[2], y[2]], 41)] {
         let [column, row] = image.report().view().to_pixel(point).map(|at| at as u32);
         assert!(image.pixel(column, row).unwrap().r.abs_diff(grey) <= 1, "{point:?}");

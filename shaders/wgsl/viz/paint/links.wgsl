@@ -20,6 +20,26 @@ fn corner(at: u32, which: u32) -> Place {
     return Place(halfway(first.x, last.x), distance_of(y_axis(), y));
 }
 
+// Whether the strip's one sample is joined to none.
+fn is_lone(strip: u32, count: u32) -> bool {
+    let at = strip * STRIP;
+    if any(strips[at + SAMPLES] != vec2(1u, 0u)) { return false; }
+    for (var side = 0u; side < 2u; side++) {
+        let step = 2u * side - 1u;
+        var other = strip + step;
+        while other < count && is_zero(strips[other * STRIP + SAMPLES]) { other += step; }
+        if other < count && (follows(other * STRIP + FIRST, at + LAST) || follows(at + FIRST, other * STRIP + LAST)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Corner `which`, in pixels, of the triangle that is stroked about such a sample, so that it shows.
+fn lone_corner(which: u32) -> vec2<f32> {
+    return select(vec2(select(-0.875, 0.875, which == 1u), 0.5), vec2(0.0, -1.0), which % 3u == 0u);
+}
+
 fn work(group: u32, thread: u32) {
     let index = group * THREADS + thread;
     let strip = index / 4u;
@@ -41,7 +61,11 @@ fn work(group: u32, thread: u32) {
         if !onward && !follows(at + FIRST, next + LAST) { return; }
         ends = array(sample_at(at + select(FIRST, LAST, onward)), sample_at(next + select(LAST, FIRST, onward)));
     }
-    segments[index] = segment(ends[0], ends[1]);
+    var found = segment(ends[0], ends[1]);
+    if index % 4u < 3u && found.x != NO_SEGMENT && is_lone(strip, count) {
+        found += vec4(lone_corner(index % 4u), lone_corner(index % 4u + 1u));
+    }
+    segments[index] = found;
 }
 
 {% include "viz/common/entry.wgsl" %}
