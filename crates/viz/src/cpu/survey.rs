@@ -15,6 +15,9 @@ use crate::{
 /// Running extremes kept apart, since the compiler may not regroup floats by itself.
 const LANES: usize = 16;
 
+/// So many values at a time are first tried as if all were valid, which is several times faster.
+const PLAIN_RUN: usize = 16 * BLOCK;
+
 /// Sums up `range` of `column`, which is not empty.
 pub(crate) fn summarize(column: &Column, range: Range<usize>, is_log: bool, ordered: bool) -> Summary {
     let step = threads::share(range.len(), 1);
@@ -32,7 +35,19 @@ fn one_run(column: &Column, range: Range<usize>, floor: f64, ordered: bool) -> S
     let (mut lows, mut highs) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
     let (mut valid, mut finite, mut rises, mut falls) = (0u64, 0u64, false, false);
     let mut block = [0.0; BLOCK + 1];
-    for start in range.clone().step_by(BLOCK) {
+    let (mut start, mut plain_from) = (range.start, if ordered { range.end } else { range.start });
+    while start < range.end {
+        if start >= plain_from {
+            let end = start + PLAIN_RUN.min((range.end - start) / BLOCK * BLOCK);
+            if let Some([low, high]) =
+                column.finite_extremes(start..end).filter(|[low, _]| end > start && *low >= floor)
+            {
+                (lows[0], highs[0]) = (lows[0].min(low), highs[0].max(high));
+                (valid, finite, start) = (valid + (end - start) as u64, finite + (end - start) as u64, end);
+                continue;
+            }
+            plain_from = start + 4 * PLAIN_RUN;
+        }
         let len = BLOCK.min(range.end - start);
         column.load(start, &mut block[..len]);
         if ordered {
@@ -57,6 +72,7 @@ fn one_run(column: &Column, range: Range<usize>, floor: f64, ordered: bool) -> S
                 *high = if value > *high { value } else { *high };
             }
         }
+        start += len;
     }
     Summary {
         // Adding 0 turns -0 into it.

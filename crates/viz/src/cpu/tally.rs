@@ -120,9 +120,11 @@ impl Tally {
             let len = BLOCK.min(rows.end - start);
             let (block, cells) = (&mut block[..len], &mut cells[..len]);
             columns[0].load(start, block);
+            columns[0].prefetch(start + BLOCK..start + 2 * BLOCK);
             self.binners[0].find(block, cells);
             if let Some(binner) = self.binners.get(1) {
                 columns[1].load(start, block);
+                columns[1].prefetch(start + BLOCK..start + 2 * BLOCK);
                 binner.find(block, &mut others[..len]);
                 let across = self.binners[0].bins.count;
                 for (cell, &row) in cells.iter_mut().zip(&others) {

@@ -1,5 +1,7 @@
 //! Reading columns on the CPU, as doubles.
 
+use std::ops::Range;
+
 use half::{bf16, f16};
 use warpweft_runtime::{Buffer, HostView};
 use warpweft_shaders::viz::Element;
@@ -55,6 +57,53 @@ impl<'c> Column<'c> {
             Element::Index => {
                 out.iter_mut().zip(self.first + start as u64..).for_each(|(out, index)| *out = index as f64);
             }
+        }
+    }
+
+    /// The least and the greatest of the floats in `range`, if all are finite. It reads them where they lie.
+    #[inline(always)]
+    pub(crate) fn finite_extremes(&self, range: Range<usize>) -> Option<[f64; 2]> {
+        macro_rules! extremes {
+            ($type:ty, $lanes:literal) => {{
+                let (groups, rest) =
+                    self.bytes.as_chunks::<{ size_of::<$type>() }>().0[range].as_chunks::<$lanes>();
+                let (mut lows, mut highs) = ([<$type>::INFINITY; $lanes], [<$type>::NEG_INFINITY; $lanes]);
+                let mut zeros = [0.0; $lanes];
+                for group in groups {
+                    for lane in 0..$lanes {
+                        let value = <$type>::from_ne_bytes(group[lane]);
+                        lows[lane] = if value < lows[lane] { value } else { lows[lane] };
+                        highs[lane] = if value > highs[lane] { value } else { highs[lane] };
+                        // It turns to NaN at a value that is not finite.
+                        zeros[lane] += value * 0.0;
+                    }
+                }
+                let (lows, highs, zeros) = std::hint::black_box((lows, highs, zeros));
+                let ends = [
+                    lows.into_iter().fold(lows[0], <$type>::min),
+                    highs.into_iter().fold(highs[0], <$type>::max),
+                ];
+                (rest.is_empty() && zeros == [0.0; $lanes]).then(|| ends.map(f64::from))
+            }};
+        }
+        match self.element {
+            Element::F32 => extremes!(f32, 32),
+            Element::F64 => extremes!(f64, 16),
+            _ => None,
+        }
+    }
+
+    /// Asks for the elements of `range` to be brought to the cache. A block is too short a run for the processor to
+    /// do that by itself.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, range: Range<usize>) {
+        let size = self.bytes.len().checked_div(self.len).unwrap_or(0);
+        let _lines = self.bytes.get(range.start * size..range.end * size).unwrap_or_default().chunks(64);
+        #[cfg(target_arch = "x86_64")]
+        if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
+            _lines.for_each(|line| {
+                sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line.as_ptr().cast())
+            });
         }
     }
 
