@@ -133,6 +133,7 @@ fn halfway(a: Place, b: Place) -> Place {
 pub(super) fn links(strips: &[Strip], view: &View) -> Vec<Segment> {
     let (screen, mut segments) = (Screen::new(view), vec![NO_SEGMENT; 4 * strips.len()]);
     let place = |sample: Sample| screen.place([sample.x, sample.y]);
+    let mut earlier = None;
     for (at, strip) in strips.iter().enumerate().filter(|(_, strip)| strip.samples > 0) {
         let (first, last) = (place(strip.first), place(strip.last));
         if at > 0 && at + 1 < strips.len() {
@@ -147,7 +148,8 @@ pub(super) fn links(strips: &[Strip], view: &View) -> Vec<Segment> {
                 *segment = screen.segment(ends[0], ends[1]);
             }
         }
-        segments[4 * at + 3] = match strips[at + 1..].iter().find(|next| next.samples > 0) {
+        let later = strips[at + 1..].iter().find(|next| next.samples > 0);
+        segments[4 * at + 3] = match later {
             Some(next) if next.first.index == strip.last.index + 1 => screen.segment(last, place(next.first)),
             Some(next) if strip.first.index == next.last.index + 1 => screen.segment(first, place(next.last)),
             _ => NO_SEGMENT,
@@ -155,17 +157,15 @@ pub(super) fn links(strips: &[Strip], view: &View) -> Vec<Segment> {
         let is_next = |other: &Strip| {
             [other.first, other.last].iter().any(|end| end.index.abs_diff(strip.first.index) == 1)
         };
-        let mut neighbours = [
-            strips[..at].iter().rfind(|other| other.samples > 0),
-            strips[at + 1..].iter().find(|other| other.samples > 0),
-        ]
-        .into_iter()
-        .flatten();
-        if strip.samples == 1 && segments[4 * at] != NO_SEGMENT && !neighbours.any(is_next) {
+        if strip.samples == 1
+            && segments[4 * at] != NO_SEGMENT
+            && !earlier.into_iter().chain(later).any(is_next)
+        {
             for (segment, side) in segments[4 * at..].iter_mut().zip(LONE.windows(2)) {
                 *segment = std::array::from_fn(|end| segment[end] + side.as_flattened()[end]);
             }
         }
+        earlier = Some(strip);
     }
     segments
 }

@@ -46,7 +46,7 @@ impl Subject<'_> {
         Ok(())
     }
 
-    fn wishes(&self, Panel { settings, .. }: &Panel) -> [Option<Wish>; 2] {
+    fn wishes(&self, settings: &Settings) -> [Option<Wish>; 2] {
         let own = |axis: usize| {
             let Extent { is_whole, .. } = self.extents[axis];
             Some(Wish { range: self.extents[axis].range()?, tight: [false; 2], is_whole })
@@ -233,7 +233,7 @@ impl<'f> Study<'f> {
         let (settings, layers) = (&self.panel.settings, self.panel.layers);
         let is_bare = settings.bare == Some(true);
         let wishes = [0, 1].map(|axis| {
-            self.subjects.iter().filter_map(|subject| subject.wishes(self.panel)[axis]).collect::<Vec<_>>()
+            self.subjects.iter().filter_map(|subject| subject.wishes(settings)[axis]).collect::<Vec<_>>()
         });
         let is_sampled = layers.iter().any(|layer| layer.columns().0.is_empty());
         let otherwise = if is_sampled { [-1.0, 1.0] } else { [0.0, 1.0] };
