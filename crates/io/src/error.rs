@@ -54,7 +54,12 @@ pub enum Error {
 }
 
 impl Error {
-    #[cfg(any(feature = "csv", feature = "safetensors", all(feature = "npy", not(target_family = "wasm"))))]
+    #[cfg(any(
+        feature = "csv",
+        feature = "npz",
+        feature = "safetensors",
+        all(feature = "npy", not(target_family = "wasm"))
+    ))]
     pub(crate) fn in_file(self, path: &std::path::Path) -> Self {
         Self::File { path: path.to_owned(), cause: Box::new(self) }
     }

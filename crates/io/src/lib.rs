@@ -1,4 +1,4 @@
-//! Reads and writes array files: NumPy's `.npy` and safetensors, each behind a feature of that name. The
+//! Reads and writes array files: NumPy's `.npy` and `.npz`, and safetensors, each behind a feature of that name. The
 //! `table` module streams the columns of tables, with the features `csv`, `gzip`, `parquet` and `arrow`.
 //!
 //! Every array format yields an [`Array`]: little-endian bytes in C order, ready to upload. The crate has no GPU
@@ -34,6 +34,8 @@ mod error;
 mod file;
 #[cfg(feature = "npy")]
 pub mod npy;
+#[cfg(feature = "npz")]
+pub mod npz;
 #[cfg(feature = "safetensors")]
 pub mod safetensors;
 #[cfg(any(feature = "npy", feature = "safetensors"))]

@@ -106,7 +106,7 @@ pub(crate) fn read_header(mut reader: impl Read) -> Result<(Header, u64)> {
             )));
         }
         _ if start.starts_with(b"PK") => {
-            return Err(invalid("it is a zip archive, such as .npz; unzip it first"));
+            return Err(invalid("it is a zip archive, such as .npz, and not one array"));
         }
         _ => return Err(invalid("it does not start with NumPy's magic string")),
     };

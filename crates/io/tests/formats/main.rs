@@ -4,6 +4,8 @@
 mod ambiguous_tables;
 mod fixtures;
 mod npy_files;
+#[cfg(feature = "npz")]
+mod npz_files;
 mod properties;
 mod safetensors_files;
 mod saving;
