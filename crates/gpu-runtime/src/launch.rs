@@ -185,6 +185,17 @@ pub fn binding_lead<T>(buffer: &Buffer<T>) -> u64 {
     buffer.span.bytes.start % ALIGN
 }
 
+/// How many bytes of `whole` lie before `part`, which is a slice of it.
+pub fn distance<T>(whole: &Buffer<T>, part: &Buffer<T>) -> u64 {
+    part.span.bytes.start - whole.span.bytes.start
+}
+
+/// Whether `buffer` is all of its data and the only handle to it, so that nobody could see it change.
+pub fn is_unique<T>(buffer: &Buffer<T>) -> bool {
+    let storage = &buffer.span.storage;
+    buffer.span.is_whole() && Arc::strong_count(storage) == 1 && !storage.is_shared()
+}
+
 /// The size of all that `buffer` is a slice of, which moves to a GPU together.
 pub fn whole_bytes<T>(buffer: &Buffer<T>) -> u64 {
     buffer.span.storage.bytes

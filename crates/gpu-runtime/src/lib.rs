@@ -74,8 +74,8 @@ pub mod internal {
         bytes::Bytes,
         kernel::snippet::Snippet,
         launch::{
-            Launch, Overlap, binding_lead, check_writable, choose, ends_on_a_vector, into_exclusive,
-            is_compiled, is_shared, overlap, pieces, read_only, whole_bytes,
+            Launch, Overlap, binding_lead, check_writable, choose, distance, ends_on_a_vector,
+            into_exclusive, is_compiled, is_shared, is_unique, overlap, pieces, read_only, whole_bytes,
         },
         plan::Plan,
         present::{check_presentable, present},

@@ -9,7 +9,7 @@ use warpweft_shaders::kernels::{Expr, Input, Load, Width};
 use crate::{DType, Program, View};
 
 /// Shaders count in 32 bits, and add a few workgroups' worth to an index before they test it.
-const MAX_INDEX: usize = u32::MAX as usize - (1 << 20);
+pub(crate) const MAX_INDEX: usize = u32::MAX as usize - (1 << 20);
 
 /// `count` as a shader's parameter.
 pub(crate) fn word(count: usize) -> Result<u32> {
@@ -37,15 +37,27 @@ pub(crate) fn width_for(len: usize) -> Width {
 }
 
 impl View {
+    /// Whether the four elements from each index that is a multiple of four are one aligned vector.
+    pub(crate) fn has_whole_fours(&self) -> bool {
+        self.axes.split_last().is_some_and(|(inner, outer)| {
+            inner.stride == 1
+                && (outer.is_empty() || inner.size.is_multiple_of(4))
+                && first_element(&self.buffer, self.dtype).is_multiple_of(4)
+                && outer.iter().all(|axis| axis.stride.is_multiple_of(4))
+        })
+    }
+
     /// The cheapest way to fetch four elements from an index that is a multiple of four.
-    pub(crate) fn load_of_four(&self) -> Load {
-        let Some((inner, outer)) = self.axes.split_last() else { return Load::Splat };
-        let stays_in_a_row = outer.is_empty() || inner.size.is_multiple_of(4);
-        let aligned = first_element(&self.buffer, self.dtype).is_multiple_of(4)
-            && outer.iter().all(|axis| axis.stride.is_multiple_of(4));
-        match inner.stride {
-            0 if stays_in_a_row => Load::Splat,
-            1 if stays_in_a_row && aligned => Load::Vector,
+    fn load_of_four(&self) -> Load {
+        match self.axes.split_last() {
+            _ if self.dtype.size() == 8 => Load::Gather,
+            None => Load::Splat,
+            Some((inner, outer))
+                if inner.stride == 0 && (outer.is_empty() || inner.size.is_multiple_of(4)) =>
+            {
+                Load::Splat
+            }
+            _ if self.has_whole_fours() => Load::Vector,
             _ => Load::Gather,
         }
     }

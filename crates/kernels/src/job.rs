@@ -1,10 +1,13 @@
 //! What a kernel is asked to compute.
 
-use warpweft_runtime::{Buffer, Error, Gpu, Result};
+use warpweft_runtime::{Buffer, Gpu, Result};
 
-use crate::{Product, Program, Reduction, RowOp, map, matmul, reduce, rows, select};
+use crate::{
+    Convolution, DType, Part, Picking, Product, Program, Reduction, RowOp, Scattering, Sliding, assemble,
+    map, matmul, reduce, rows,
+};
 
-/// One kernel's work. The result is a new, contiguous buffer.
+/// One kernel's work. The result is a contiguous buffer.
 ///
 /// So that a dispatch binds no more than WebGPU's eight buffers, the programs of one job have at most
 /// [`Self::MAX_INPUTS`] inputs among them, less those that the job itself needs.
@@ -35,17 +38,27 @@ pub enum Job {
         /// What becomes of the results.
         epilogue: Program,
     },
-    /// `[outer, indices.len, inner]` picked from `source`. It needs one binding of its own.
-    ///
-    /// An index out of range is an [`Error::Fault`] when the result, or anything made from it, is read.
-    IndexSelect {
-        /// The values.
-        source: Program,
-        /// The source's `[outer, size, inner]`.
-        shape: [usize; 3],
-        /// The indices: u32 or i32.
-        indices: Program,
+    /// Programs written into parts of a buffer, in order.
+    Assemble {
+        /// The number of elements.
+        len: usize,
+        /// Their type, and that of every part.
+        dtype: DType,
+        /// A buffer to change in place, on a GPU. Without one, the parts cover the result.
+        base: Option<Buffer<u8>>,
+        /// What is written.
+        parts: Vec<Part>,
     },
+    /// `[outer, picks, inner]` picked from a source. It needs one binding of its own.
+    ///
+    /// An index out of range is an `Error::Fault` when the result, or anything made from it, is read.
+    Pick(Picking),
+    /// Slices added into a base.
+    Scatter(Scattering),
+    /// A window's results, passed through the program as its [`Op::Product`](crate::Op).
+    Slide(Sliding, Program),
+    /// A convolution, passed through the program likewise. It needs two bindings of its own.
+    Convolve(Convolution, Program),
     /// A matrix product, passed through `epilogue` as its [`Op::Product`](crate::Op) at each result's index in
     /// the output. It needs two bindings of its own.
     Matmul {
@@ -68,8 +81,9 @@ impl Job {
     /// Records the job on `gpu`.
     ///
     /// # Errors
-    /// [`Error::Invalid`] where its parts do not fit each other; [`Error::Limit`] where an operand is larger
-    /// than one binding (contiguous elementwise work is split instead); and the device's own errors.
+    /// `Error::Invalid` where its parts do not fit each other; `Error::Limit` where an operand or the result has
+    /// more elements than fit one binding, unless the job is a map, an assembly, a reduction or of rows; and the
+    /// device's own errors.
     pub fn run(&self, gpu: &Gpu) -> Result<Buffer<u8>> {
         match self {
             Self::Map(program) => program.check(program.len).and_then(|()| map::run(gpu, program)),
@@ -80,19 +94,17 @@ impl Job {
                 input.check(epilogue.len).and(epilogue.check(input.len))?;
                 rows::run(gpu, *op, input, *len, *epsilon, epilogue)
             }
-            Self::IndexSelect { source, shape, indices } => {
-                source.check(volume(shape)).and(indices.check(indices.len))?;
-                select::run(gpu, source, *shape, indices)
+            Self::Assemble { len, dtype, base, parts } => {
+                assemble::run(gpu, (*len, *dtype), base.as_ref(), parts)
             }
+            Self::Pick(picking) => picking.run(gpu),
+            Self::Scatter(scattering) => scattering.run(gpu),
+            Self::Slide(sliding, epilogue) => sliding.run(gpu, epilogue),
+            Self::Convolve(convolution, epilogue) => convolution.run(gpu, epilogue),
             Self::Matmul { product, epilogue } => {
                 product.check().and(epilogue.check(product.len()))?;
                 matmul::run(gpu, product, epilogue)
             }
         }
-    }
-
-    /// The message for `index` on an axis of `size`, the same on every back end.
-    pub fn bad_index(index: i64, size: usize) -> Error {
-        Error::Fault(format!("index_select: index {index} is out of range for an axis of size {size}"))
     }
 }

@@ -1,4 +1,4 @@
-//! GPU launchers for Warpweft's fused elementwise, reduction, normalisation and matmul kernels.
+//! GPU launchers for Warpweft's fused elementwise, reduction, indexing, matmul and convolution kernels.
 //!
 //! A [`Job`] says what to compute, with nothing of any device in it. Running it on a GPU checks it against its
 //! buffers, picks a shader variant and records it. Every job reads its input, or finishes its results, through
@@ -21,6 +21,7 @@
 //!
 //! This crate serves `warpweft-tensor`, which is the one to depend on, and its API changes with it.
 
+mod assemble;
 mod bind;
 mod job;
 mod map;
@@ -28,13 +29,22 @@ mod matmul;
 mod program;
 mod reduce;
 mod rows;
+mod scatter;
+mod seams;
 mod select;
 mod variants;
+mod view;
+mod window;
 
+pub use assemble::Part;
 pub use job::Job;
-pub use matmul::{BatchAxis, Factor, Product};
-pub use program::{Axis, Program, View};
+pub use matmul::{BatchAxis, Convolution, Factor, Product};
+pub use program::Program;
 pub use rows::MAX_ROW;
+pub use scatter::Scattering;
+pub use select::{Caller, Picking};
 pub use variants::variants;
-pub use warpweft_shaders::kernels::{Binary, DType, Op, Reduction, RowOp, Step, Unary};
+pub use view::{Axis, View};
+pub use warpweft_shaders::kernels::{Binary, DType, Op, Reduction, RowOp, Step, Unary, WindowOp};
 pub use warpweft_shaders::math;
+pub use window::{Geometry, Slide, Sliding};

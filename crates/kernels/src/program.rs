@@ -1,87 +1,9 @@
-//! Elementwise programs and the views that they read.
+//! Elementwise programs.
 
 use smallvec::SmallVec;
 use warpweft_runtime::{Buffer, Error, Result};
 
-use crate::{DType, Op, Step};
-
-/// One axis of a [`View`], in elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Axis {
-    /// The number of positions; at least 2.
-    pub size: usize,
-    /// The distance between them; 0 where the axis is broadcast.
-    pub stride: usize,
-}
-
-/// Strided elements of a buffer, as a function from a flat row-major index to an element.
-#[derive(Clone, Debug)]
-pub struct View {
-    /// From the view's first element to its last.
-    pub(crate) buffer: Buffer<u8>,
-    pub(crate) dtype: DType,
-    pub(crate) axes: SmallVec<[Axis; 4]>,
-}
-
-/// The part of `buffer` from the element at `offset` to the farthest that `axes`, as sizes and strides, reach.
-pub(crate) fn reach(
-    buffer: &Buffer<u8>,
-    dtype: DType,
-    offset: usize,
-    axes: impl IntoIterator<Item = (usize, usize)>,
-) -> Result<Buffer<u8>> {
-    let mut len = 1u64;
-    for (size, stride) in axes {
-        let Some(last) = size.checked_sub(1) else { return buffer.slice(..0) };
-        len = len.saturating_add((last as u64).saturating_mul(stride as u64));
-    }
-    let bytes = |elements: u64| elements.saturating_mul(dtype.size() as u64);
-    buffer.slice(bytes(offset as u64)..bytes(len.saturating_add(offset as u64)))
-}
-
-impl View {
-    /// The elements of `buffer` from `offset` on, along `axes` given as sizes and strides, outermost first.
-    ///
-    /// # Errors
-    /// [`Error::Invalid`] where they do not all lie in the buffer.
-    pub fn new(
-        buffer: Buffer<u8>,
-        dtype: DType,
-        offset: usize,
-        axes: impl IntoIterator<Item = (usize, usize)>,
-    ) -> Result<Self> {
-        let mut merged = SmallVec::<[Axis; 4]>::new();
-        for (size, stride) in axes.into_iter().filter(|&(size, _)| size != 1) {
-            match merged.last_mut() {
-                Some(outer) if Some(outer.stride) == size.checked_mul(stride) => {
-                    *outer = Axis { size: outer.size.saturating_mul(size), stride };
-                }
-                _ => merged.push(Axis { size, stride }),
-            }
-        }
-        let buffer = reach(&buffer, dtype, offset, merged.iter().map(|axis| (axis.size, axis.stride)))?;
-        Ok(Self { buffer, dtype, axes: merged })
-    }
-
-    /// The bytes from the view's first element to its last.
-    pub fn buffer(&self) -> &Buffer<u8> {
-        &self.buffer
-    }
-
-    /// The type of the elements.
-    pub fn dtype(&self) -> DType {
-        self.dtype
-    }
-
-    /// The axes, outermost first, merged wherever that changes no address. A single element has none.
-    pub fn axes(&self) -> &[Axis] {
-        &self.axes
-    }
-
-    fn len(&self) -> usize {
-        self.axes.iter().fold(1, |len, axis| axis.size.saturating_mul(len))
-    }
-}
+use crate::{DType, Op, Step, View};
 
 /// Steps that give a value for each flat index below `len`. The last step is the result.
 #[derive(Clone, Debug)]
@@ -92,7 +14,7 @@ pub struct Program {
     pub steps: SmallVec<[Step; 12]>,
     /// What [`Op::Input`] refers to.
     pub inputs: Vec<View>,
-    /// What [`Op::Scalar`] and the random steps refer to.
+    /// What [`Op::Scalar`], [`Op::Index`] and the random steps refer to.
     pub scalars: SmallVec<[u32; 8]>,
 }
 
@@ -109,6 +31,18 @@ impl Program {
         program
     }
 
+    /// The program that gives the elements of `view`.
+    pub fn reading(view: View) -> Self {
+        let mut program = Self::new(view.len());
+        program.input(view);
+        program
+    }
+
+    /// The program that gives the elements of `buffer`.
+    pub(crate) fn of_buffer(buffer: Buffer<u8>, dtype: DType) -> Self {
+        Self::reading(View::whole(buffer, dtype))
+    }
+
     /// Adds a step and gives its position. A program holds up to 255.
     pub fn push(&mut self, op: Op, dtype: DType) -> u8 {
         self.steps.push(Step { op, dtype });
@@ -123,9 +57,16 @@ impl Program {
     }
 
     /// Adds a step with the value of `bits`, which are those of `dtype`'s widened type.
-    pub fn scalar(&mut self, bits: u32, dtype: DType) -> u8 {
-        self.scalars.push(bits);
-        self.push(Op::Scalar((self.scalars.len() - 1) as u8), dtype)
+    pub fn scalar(&mut self, bits: u64, dtype: DType) -> u8 {
+        let words = [bits as u32, (bits >> 32) as u32];
+        self.with_scalars(Op::Scalar, &words[..dtype.widened().size() / 4], dtype)
+    }
+
+    /// Adds `words` to the scalars, and the step that `op` makes of the position of the first.
+    pub fn with_scalars(&mut self, op: fn(u8) -> Op, words: &[u32], dtype: DType) -> u8 {
+        let first = self.scalars.len() as u8;
+        self.scalars.extend_from_slice(words);
+        self.push(op(first), dtype)
     }
 
     /// The type of the result.
@@ -133,17 +74,44 @@ impl Program {
         self.steps.last().map_or(DType::F32, |step| step.dtype)
     }
 
+    /// This program with its result in the widened type.
+    #[must_use]
+    pub fn widened(&self) -> Self {
+        let (mut program, dtype) = (self.clone(), self.dtype());
+        if dtype != dtype.widened() {
+            program.push(Op::Cast(self.steps.len() as u8 - 1), dtype.widened());
+        }
+        program
+    }
+
+    /// This epilogue as a program of its own, which reads what its kernel computed from `results`.
+    #[must_use]
+    pub fn finishing(&self, results: View) -> Self {
+        let mut program = self.clone();
+        for step in program.steps.iter_mut().filter(|step| step.op == Op::Product) {
+            step.op = Op::Input(self.inputs.len() as u8);
+        }
+        program.inputs.push(results);
+        program
+    }
+
+    /// The view that it reads, if that is all that it does.
+    pub fn as_view(&self) -> Option<&View> {
+        if let [Step { op: Op::Input(0), .. }] = self.steps[..] { self.inputs.first() } else { None }
+    }
+
     /// Checks that this is a well-formed program over `len` indices.
     pub(crate) fn check(&self, len: usize) -> Result<()> {
         let sound = |(position, step): (usize, &Step)| {
             let earlier = |operands: &[u8]| operands.iter().all(|&operand| usize::from(operand) < position);
+            let holds = |first: u8, count: usize| usize::from(first) + count <= self.scalars.len();
             match step.op {
                 Op::Input(index) => {
                     self.inputs.get(usize::from(index)).is_some_and(|view| view.dtype == step.dtype)
                 }
-                Op::Scalar(index) => usize::from(index) < self.scalars.len(),
-                Op::Uniform(index) | Op::Normal(index) => usize::from(index) + 2 < self.scalars.len(),
-                Op::Index | Op::Product => true,
+                Op::Scalar(first) | Op::Index(first) => holds(first, step.dtype.widened().size() / 4),
+                Op::Uniform(first) | Op::Normal(first) => holds(first, 4),
+                Op::Product => true,
                 Op::Cast(a) | Op::Unary(_, a) => earlier(&[a]),
                 Op::Binary(_, a, b) => earlier(&[a, b]),
                 Op::Select(condition, a, b) => earlier(&[condition, a, b]),

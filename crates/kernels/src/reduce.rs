@@ -1,11 +1,15 @@
 //! Launching reductions. The plan depends on the shape alone, so that float sums repeat bit for bit.
 
+use std::ops::Range;
+
 use warpweft_runtime::{Buffer, Error, Gpu, Result, internal::Launch};
 use warpweft_shaders::kernels::{Lanes, Reduce, ReduceParams, THREADS, Width};
 
 use crate::{
-    DType, Program, Reduction, View,
+    DType, Op, Program, Reduction, View,
     bind::{output, width_for, word},
+    map,
+    seams::{joined, room},
 };
 
 /// Enough workgroups to fill the largest GPUs twice over.
@@ -30,8 +34,11 @@ pub(crate) fn run(
     if len == 0 {
         return Err(Error::Invalid("a reduction needs at least one value".into()));
     }
-    let (lanes, width) =
-        if inner == 1 { (Lanes::Along, width_for(len)) } else { (Lanes::Across, width_for(inner)) };
+    if outer * inner > room(gpu, dtype.size()) || !input.is_bindable(gpu)? {
+        return in_parts(gpu, op, input, [outer, len, inner]);
+    }
+    let (lanes, run_len) = if inner == 1 { (Lanes::Along, len) } else { (Lanes::Across, inner) };
+    let width = if dtype.size() == 8 { Width::One } else { width_for(run_len) };
     let (len_unit, inner_unit) = if lanes == Lanes::Along { (width.lanes(), 1) } else { (1, width.lanes()) };
     let (params, groups) =
         plan(word(outer)?, word(len)? / len_unit, word(inner)? / inner_unit, identity(op, dtype));
@@ -50,13 +57,55 @@ pub(crate) fn run(
     if params.splits == 1 {
         return Ok(out);
     }
-    let mut partials = Program::new(results);
-    partials.input(View::new(out, dtype, 0, [(results, 1)])?);
-    run(gpu, op, &partials, shape)
+    run(gpu, op, &Program::of_buffer(out, dtype), shape)
+}
+
+/// Reduces a window at a time: of whole planes where one fits, or else of a plane's rows, or of parts of them.
+fn in_parts(
+    gpu: &Gpu,
+    op: Reduction,
+    input: &Program,
+    [outer, len, inner]: [usize; 3],
+) -> Result<Buffer<u8>> {
+    let (dtype, longest, plane) = (input.dtype().widened(), input.longest_window(gpu), len * inner);
+    if plane <= longest {
+        let planes = |range: Range<usize>| {
+            run(gpu, op, &input.window(gpu, range.clone())?, [range.len() / plane, len, inner])
+        };
+        return joined(
+            gpu,
+            outer * inner,
+            dtype,
+            input.windows(gpu, 0..input.len, plane, None)?.into_iter().map(planes),
+        );
+    }
+    let combined = |total: Result<Buffer<u8>>, more: Result<Buffer<u8>>| {
+        let mut both = Program::of_buffer(total?, dtype);
+        let more = both.input(View::whole(more?, dtype));
+        both.push(Op::Binary(op.binary(), 0, more), dtype);
+        map::run(gpu, &both)
+    };
+    let part = |(start, column): (usize, usize)| {
+        let columns = longest.min(inner - column);
+        let ranges = match columns == inner {
+            true => input.windows(gpu, start..start + plane, inner, None)?,
+            false => {
+                (start + column..start + plane).step_by(inner).map(|first| first..first + columns).collect()
+            }
+        };
+        let rows = |range: Range<usize>| {
+            run(gpu, op, &input.window(gpu, range.clone())?, [1, range.len() / columns, columns])
+        };
+        ranges.into_iter().map(rows).reduce(combined).expect("a plane has a row")
+    };
+    let corners = (0..input.len)
+        .step_by(plane)
+        .flat_map(|start| (0..inner).step_by(longest).map(move |column| (start, column)));
+    joined(gpu, outer * inner, dtype, corners.map(part))
 }
 
 /// Shapes a workgroup's box of threads to `[outer, len, inner]`, and cuts `len` if that leaves too few groups.
-fn plan(outer: u32, len: u32, inner: u32, identity: u32) -> (ReduceParams, u64) {
+fn plan(outer: u32, len: u32, inner: u32, identity: u64) -> (ReduceParams, u64) {
     let threads_for = |count: u32, most: u32| count.min(most).next_power_of_two();
     let team = threads_for(len.div_ceil(4), THREADS / threads_for(inner, 32));
     let side = threads_for(inner, THREADS / team);
@@ -69,18 +118,33 @@ fn plan(outer: u32, len: u32, inner: u32, identity: u32) -> (ReduceParams, u64) 
     let splits = len.div_ceil(chunk);
     let (inner_shift, team_shift) = (side.ilog2(), team.ilog2());
     (
-        ReduceParams { outer, len, inner, splits, chunk, inner_shift, team_shift, identity },
+        ReduceParams {
+            outer,
+            len,
+            inner,
+            splits,
+            chunk,
+            inner_shift,
+            team_shift,
+            identity: identity as u32,
+            identity_high: (identity >> 32) as u32,
+        },
         groups * u64::from(splits),
     )
 }
 
-fn identity(op: Reduction, dtype: DType) -> u32 {
-    match (op, dtype) {
-        (Reduction::Min, DType::F32) => f32::INFINITY.to_bits(),
-        (Reduction::Max, DType::F32) => f32::NEG_INFINITY.to_bits(),
-        (Reduction::Min, DType::I32) => i32::MAX.cast_unsigned(),
-        (Reduction::Max, DType::I32) => i32::MIN.cast_unsigned(),
-        (Reduction::Min, _) => u32::MAX,
-        _ => 0,
+fn identity(op: Reduction, dtype: DType) -> u64 {
+    let [one, greatest, least] = match dtype {
+        DType::F32 => [1.0, f32::INFINITY, f32::NEG_INFINITY].map(|value| value.to_bits().into()),
+        DType::F64 => [1.0, f64::INFINITY, f64::NEG_INFINITY].map(f64::to_bits),
+        DType::I32 => [1, i32::MAX, i32::MIN].map(|value| value.cast_unsigned().into()),
+        DType::I64 => [1, i64::MAX, i64::MIN].map(i64::cast_unsigned),
+        _ => [1, u32::MAX.into(), 0],
+    };
+    match op {
+        Reduction::Sum => 0,
+        Reduction::Product => one,
+        Reduction::Min => greatest,
+        Reduction::Max => least,
     }
 }

@@ -1,4 +1,6 @@
-//! Launching softmax and layer norm.
+//! Launching softmax and the norms of rows.
+
+use std::ops::Range;
 
 use warpweft_runtime::{Buffer, Error, Gpu, Result, internal::Launch};
 use warpweft_shaders::kernels::{Rows, RowsParams, THREADS};
@@ -6,6 +8,7 @@ use warpweft_shaders::kernels::{Rows, RowsParams, THREADS};
 use crate::{
     Program, RowOp,
     bind::{output, width_for, word},
+    seams::{joined, room},
 };
 
 /// The longest row that [`Job::Rows`](crate::Job::Rows) takes: 32 values in each thread's registers.
@@ -31,6 +34,21 @@ pub(crate) fn run(
             "{} elements are not rows of {len}, or those exceed {MAX_ROW}",
             input.len
         )));
+    }
+    if input.len > room(gpu, epilogue.dtype().size())
+        || !input.is_bindable(gpu)?
+        || !epilogue.is_bindable(gpu)?
+    {
+        let tighter =
+            if input.longest_window(gpu) <= epilogue.longest_window(gpu) { input } else { epilogue };
+        if len > tighter.longest_window(gpu) {
+            return Err(Error::Limit(format!("a row of {len} elements does not fit one binding")));
+        }
+        let part = |range: Range<usize>| {
+            run(gpu, op, &input.window(gpu, range.clone())?, len, epsilon, &epilogue.window(gpu, range)?)
+        };
+        let ranges = tighter.windows(gpu, 0..input.len, len, None)?;
+        return joined(gpu, input.len, epilogue.dtype(), ranges.into_iter().map(part));
     }
     let (width, rows) = (width_for(len), word(input.len / len)?);
     let len = len as u32 / width.lanes();

@@ -4,13 +4,14 @@ use smallvec::smallvec;
 use warpweft_shaders::{
     Variant,
     kernels::{
-        Engine, Expr, IndexSelect, Input, Lanes, Load, Map, Matmul, Operand, Reduce, Rows, Walk, Width,
+        Engine, Expr, IndexSelect, Input, Lanes, Load, Map, Matmul, Operand, Reduce, Rows, Scatter, Walk,
+        Width, Window,
     },
 };
 
-use crate::{Binary, DType, Op, Reduction, RowOp, Step, Unary, matmul::configs::CONFIGS};
+use crate::{Binary, DType, Op, Reduction, RowOp, Step, Unary, WindowOp, matmul::configs::CONFIGS};
 
-const DTYPES: [DType; 5] = [DType::F32, DType::F16, DType::U32, DType::I32, DType::Bool];
+const FACTORS: [DType; 6] = [DType::F32, DType::F16, DType::U32, DType::I32, DType::BF16, DType::F64];
 const WIDTHS: [Width; 2] = [Width::One, Width::Four];
 
 /// Shaders for tests to validate, translate and compile.
@@ -18,7 +19,7 @@ const WIDTHS: [Width; 2] = [Width::One, Width::Four];
 /// Fused programs are without number, so this is not every shader there can be. It has every operation on
 /// every type, every way to load and store, and every matmul configuration.
 pub fn variants() -> Vec<Variant> {
-    [maps(), reductions(), rows(), selects(), matmuls()].concat()
+    [maps(), reductions(), rows(), selects(), scatters(), windows(), matmuls()].concat()
 }
 
 fn push(expr: &mut Expr, op: Op, dtype: DType) -> u8 {
@@ -29,12 +30,10 @@ fn push(expr: &mut Expr, op: Op, dtype: DType) -> u8 {
 /// Reads `dtype` in each way that `width` allows, and combines what it reads.
 fn loads(dtype: DType, width: Width) -> Expr {
     let ways = [(Load::Gather, 3), (Load::Splat, 0), (Load::Vector, 2)];
-    let inputs = ways[..if width == Width::One { 1 } else { 3 }].iter().map(|&(load, rank)| Input {
-        dtype,
-        rank,
-        load,
-    });
-    let mut expr = Expr { steps: smallvec![], inputs: inputs.collect(), scalars: 3, width };
+    let inputs = ways[..if width == Width::One || dtype.size() == 8 { 1 } else { 3 }]
+        .iter()
+        .map(|&(load, rank)| Input { dtype, rank, load });
+    let mut expr = Expr { steps: smallvec![], inputs: inputs.collect(), scalars: 4, width };
     let mut last = push(&mut expr, Op::Scalar(0), dtype.widened());
     for index in 0..expr.inputs.len() as u8 {
         let input = push(&mut expr, Op::Input(index), dtype);
@@ -58,20 +57,20 @@ fn every_op(dtype: DType) -> Expr {
     let mut expr = loads(dtype, Width::One);
     let input = expr.steps.len() as u8 - 1;
     let mut last = input;
-    for &op in Unary::ALL.iter().filter(|op| op.accepts(dtype)) {
+    for &op in Unary::ALL.iter().filter(|op| op.accepts(dtype) && (dtype != DType::F64 || op.has_double())) {
         last = push(&mut expr, Op::Unary(op, last), dtype);
     }
-    for &op in Binary::ALL.iter().filter(|op| op.accepts(dtype)) {
+    for &op in Binary::ALL.iter().filter(|op| op.accepts(dtype) && (dtype != DType::F64 || op.has_double())) {
         let result =
             push(&mut expr, Op::Binary(op, last, input), if op.compares() { DType::Bool } else { dtype });
         last = if op.compares() { push(&mut expr, Op::Select(result, last, input), dtype) } else { result };
     }
-    let casts = DTYPES.map(|to| (Op::Cast(input), to));
-    for (op, from) in casts.into_iter().chain([
-        (Op::Index, DType::U32),
-        (Op::Uniform(0), DType::F32),
-        (Op::Normal(0), DType::F32),
-    ]) {
+    // Casts through f64 are left to its own list, so that browsers can compile the others.
+    let casts =
+        DType::ALL.iter().filter(|&&to| to != DType::F64 || dtype == to).map(|&to| (Op::Cast(input), to));
+    for (op, from) in
+        casts.chain([(Op::Index(0), DType::U32), (Op::Uniform(0), DType::F32), (Op::Normal(0), DType::F32)])
+    {
         let value = push(&mut expr, op, from);
         let value = push(&mut expr, Op::Cast(value), dtype);
         last = push(&mut expr, Op::Binary(Binary::Min, last, value), dtype);
@@ -82,14 +81,18 @@ fn every_op(dtype: DType) -> Expr {
 fn maps() -> Vec<Variant> {
     let tiled = |mut expr: Expr, f16| {
         expr.inputs[0].load = Load::Staged;
-        Map { expr, walk: Walk::Tiled(0), f16 }
+        Map { expr, walk: Walk::Tiled(0), out_rank: 0, f16 }
     };
     let mut maps = Vec::new();
-    for dtype in DTYPES {
-        maps.push(tiled(every_op(dtype), false));
+    for &dtype in DType::ALL {
+        maps.push(match dtype.size() {
+            8 => Map { expr: every_op(dtype), walk: Walk::Linear(2), out_rank: 1, f16: false },
+            _ => tiled(every_op(dtype), false),
+        });
         maps.push(Map {
             expr: loads(dtype, Width::Four),
-            walk: Walk::Linear(4 / dtype.size() as u8),
+            walk: Walk::Linear((4 / dtype.size() as u8).max(1)),
+            out_rank: 3,
             f16: false,
         });
     }
@@ -98,6 +101,7 @@ fn maps() -> Vec<Variant> {
         maps.extend([DType::F32, DType::I32].map(|dtype| Map {
             expr: epilogue(dtype, width),
             walk: Walk::Partials,
+            out_rank: 0,
             f16: false,
         }));
     }
@@ -107,11 +111,13 @@ fn maps() -> Vec<Variant> {
 fn reductions() -> Vec<Variant> {
     let layouts = [(Width::One, Lanes::Along), (Width::Four, Lanes::Along), (Width::Four, Lanes::Across)];
     let mut variants = Vec::new();
-    for (position, dtype) in DTYPES.into_iter().enumerate() {
-        for (op, (width, lanes)) in [Reduction::Sum, Reduction::Min, Reduction::Max]
-            .into_iter()
-            .zip(layouts.into_iter().cycle().skip(position))
+    for (position, dtype) in DType::ALL.iter().copied().enumerate() {
+        for (op, (width, lanes)) in
+            [Reduction::Sum, [Reduction::Min, Reduction::Product][position % 2], Reduction::Max]
+                .into_iter()
+                .zip(layouts.into_iter().cycle().skip(position))
         {
+            let width = if dtype.size() == 8 { Width::One } else { width };
             variants.push(Variant::of(&Reduce { expr: loads(dtype, width), op, lanes }));
         }
     }
@@ -122,7 +128,7 @@ fn rows() -> Vec<Variant> {
     let shapes =
         [(1, 1, Width::One, DType::F16), (8, 3, Width::Four, DType::F32), (256, 8, Width::Four, DType::F16)];
     let mut variants = Vec::new();
-    for op in [RowOp::Softmax, RowOp::Standardize] {
+    for op in [RowOp::Softmax, RowOp::LogSoftmax, RowOp::RootMeanSquare, RowOp::Standardize] {
         for ((team, held, width, dtype), subgroups) in
             shapes.into_iter().flat_map(|shape| [(shape, false), (shape, true)])
         {
@@ -134,10 +140,30 @@ fn rows() -> Vec<Variant> {
 }
 
 fn selects() -> Vec<Variant> {
-    let indices = WIDTHS.into_iter().zip([DType::U32, DType::I32]);
-    let cases = indices
-        .flat_map(|(width, index)| DTYPES.map(|dtype| (loads(dtype, width), loads(index, Width::One))));
-    cases.map(|(source, indices)| Variant::of(&IndexSelect { source, indices, f16: false })).collect()
+    let indices = [DType::U32, DType::I32, DType::I64, DType::U8].into_iter().cycle();
+    let cases = WIDTHS.into_iter().flat_map(|width| DType::ALL.iter().map(move |&dtype| loads(dtype, width)));
+    let select = |(source, index): (Expr, DType)| {
+        let each = source.width == Width::One && index != DType::I32;
+        Variant::of(&IndexSelect { source, indices: loads(index, Width::One), each, f16: false })
+    };
+    cases.zip(indices).map(select).collect()
+}
+
+fn scatters() -> Vec<Variant> {
+    let cases = DType::ALL.iter().map(|&dtype| (dtype, Reduction::Sum)).chain([(DType::U32, Reduction::Max)]);
+    cases.map(|(dtype, op)| Variant::of(&Scatter { values: loads(dtype, Width::One), op })).collect()
+}
+
+fn windows() -> Vec<Variant> {
+    let ops = [WindowOp::Convolve, WindowOp::Max, WindowOp::ArgMax];
+    let cases = [DType::F32, DType::F16, DType::I64].into_iter().flat_map(|dtype| ops.map(|op| (dtype, op)));
+    let window = |((dtype, op), width): ((DType, WindowOp), Width)| {
+        let (image, result) =
+            (loads(dtype, Width::One), if op == WindowOp::ArgMax { DType::U32 } else { dtype });
+        let weights = (op == WindowOp::Convolve).then(|| image.clone());
+        Variant::of(&Window { op, image, weights, epilogue: epilogue(result, width), f16: false })
+    };
+    cases.zip(WIDTHS.into_iter().cycle()).map(window).collect()
 }
 
 /// Every configuration, twice, with the loaders and types going round.
@@ -145,16 +171,31 @@ fn matmuls() -> Vec<Variant> {
     let mut variants = Vec::new();
     for (turn, config) in CONFIGS.iter().flat_map(|config| [config; 2]).enumerate() {
         let bit = |position: usize| (turn * 11) >> position & 1 == 1;
-        let (mut engine, mut dtype, mut vector) = (config.engine, DTYPES[turn / 2 % 4], [bit(2), bit(3)]);
+        let (mut engine, mut dtype, mut vector) =
+            (config.engine, FACTORS[turn / 2 % FACTORS.len()], [bit(2), bit(3)]);
         if let Engine::Cooperative(tile) = &mut engine {
             tile.vector_slabs = turn % 2 == 1;
             (tile.size, tile.lanes, dtype, vector) =
                 (if turn % 2 == 0 { 8 } else { 16 }, 32, DType::F16, [true; 2]);
         }
-        let [a, b] = [0, 1].map(|side| Operand { dtype, along_k: bit(side), vector: vector[side] });
+        let patches = turn % 3 == 0 && dtype.is_float();
+        let [a, b] = [0, 1].map(|side| Operand {
+            dtype,
+            along_k: patches || bit(side),
+            vector: patches || vector[side],
+        });
         let (whole_steps, batch_rank, epilogue) =
             (bit(4), (turn % 3) as u8, epilogue(dtype, WIDTHS[usize::from(turn % 5 != 4)]));
-        variants.push(Variant::of(&Matmul { engine, a, b, whole_steps, batch_rank, epilogue, f16: false }));
+        variants.push(Variant::of(&Matmul {
+            engine,
+            a,
+            b,
+            patches,
+            whole_steps,
+            batch_rank,
+            epilogue,
+            f16: false,
+        }));
     }
     variants
 }

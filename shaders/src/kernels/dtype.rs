@@ -12,36 +12,49 @@ use super::Width;
 pub enum DType {
     /// One byte, 0 or 1.
     Bool,
+    /// An 8-bit unsigned integer.
+    U8,
     /// A 32-bit unsigned integer.
     U32,
     /// A 32-bit signed integer.
     I32,
+    /// A 64-bit signed integer.
+    I64,
     /// A 16-bit IEEE float. Arithmetic is done in f32 and rounded.
     F16,
+    /// The upper half of an f32. Arithmetic is done in f32 and rounded.
+    BF16,
     /// A 32-bit IEEE float.
     F32,
+    /// A 64-bit IEEE float, which not every GPU has.
+    F64,
 }
 
 impl DType {
+    /// Every type, in the order of promotion.
+    pub const ALL: &[Self] =
+        &[Self::Bool, Self::U8, Self::U32, Self::I32, Self::I64, Self::F16, Self::BF16, Self::F32, Self::F64];
+
     /// The bytes in one element.
     pub const fn size(self) -> usize {
         match self {
-            Self::Bool => 1,
-            Self::F16 => 2,
+            Self::Bool | Self::U8 => 1,
+            Self::F16 | Self::BF16 => 2,
             Self::U32 | Self::I32 | Self::F32 => 4,
+            Self::I64 | Self::F64 => 8,
         }
     }
 
-    /// Whether this is f16 or f32.
+    /// Whether this is f16, bf16, f32 or f64.
     pub const fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32)
+        matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64)
     }
 
-    /// The 32-bit type in which arithmetic on this one is done.
+    /// The type of 32 or 64 bits in which arithmetic on this one is done.
     pub const fn widened(self) -> Self {
         match self {
-            Self::Bool => Self::U32,
-            Self::F16 => Self::F32,
+            Self::Bool | Self::U8 => Self::U32,
+            Self::F16 | Self::BF16 => Self::F32,
             other => other,
         }
     }
@@ -49,17 +62,29 @@ impl DType {
     pub(super) const fn name(self) -> &'static str {
         match self {
             Self::Bool => "bool",
+            Self::U8 => "u8",
             Self::U32 => "u32",
             Self::I32 => "i32",
+            Self::I64 => "i64",
             Self::F16 => "f16",
+            Self::BF16 => "bf16",
             Self::F32 => "f32",
+            Self::F64 => "f64",
         }
+    }
+
+    /// The WGSL type of one value in registers. An i64 is two words, the low one first, on every device.
+    pub(super) const fn scalar(self) -> &'static str {
+        self.register(Width::One)
     }
 
     /// The WGSL type of `width` values in registers.
     pub(super) const fn register(self, width: Width) -> &'static str {
         match (self.widened(), width) {
+            (Self::I64, Width::One) => "vec2<u32>",
             (wide, Width::One) => wide.name(),
+            (Self::I64, Width::Four) => "array<vec2<u32>, 4>",
+            (Self::F64, Width::Four) => "vec4<f64>",
             (Self::F32, Width::Four) => "vec4<f32>",
             (Self::I32, Width::Four) => "vec4<i32>",
             (_, Width::Four) => "vec4<u32>",
@@ -68,10 +93,19 @@ impl DType {
 
     /// The element of a buffer that is read `width` values at a time. Narrow values are packed into words.
     pub(super) const fn stored(self, width: Width) -> &'static str {
-        match (self, width) {
-            (Self::F16, Width::Four) => "vec2<u32>",
-            (Self::F16 | Self::Bool, _) => "u32",
+        match (self.size(), width) {
+            (2, Width::Four) => "vec2<u32>",
+            (1 | 2, _) => "u32",
             _ => self.register(width),
+        }
+    }
+
+    /// The WGSL for the value whose bits are in the parameter `low` and, for 64 bits, `high`.
+    pub(super) fn of_params(self, low: &str, high: &str) -> String {
+        match self.widened() {
+            Self::I64 => format!("vec2(p.{low}, p.{high})"),
+            Self::F64 => format!("f64_from_words(vec2(p.{low}, p.{high}))"),
+            wide => format!("bitcast<{wide}>(p.{low})"),
         }
     }
 }

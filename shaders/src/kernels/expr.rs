@@ -28,9 +28,9 @@ impl Width {
 pub enum Load {
     /// Each from its own address, at either width.
     Gather,
-    /// All four are one element.
+    /// All four are one element, which is not an i64.
     Splat,
-    /// They are one aligned vector.
+    /// They are one aligned vector of at most 16 bytes.
     Vector,
     /// From the tile that a [`Walk::Tiled`](super::Walk::Tiled) has put in workgroup memory; at either width.
     Staged,
@@ -70,8 +70,6 @@ struct Source<'a> {
     expr: &'a Expr,
     lines: Vec<String>,
     product: DType,
-    /// What is added to the flat index for `Index` and the random steps.
-    first: &'a str,
 }
 
 impl Input {
@@ -79,7 +77,7 @@ impl Input {
         if self.load == Load::Vector { Width::Four } else { Width::One }
     }
 
-    /// The function of `formats.wgsl` that unpacks it; none for a 32-bit type.
+    /// The function of `formats.wgsl` that unpacks it; none for a type of 32 bits or more.
     fn packed(&self) -> Option<&'static str> {
         (self.dtype.size() < 4).then_some(self.dtype.name())
     }
@@ -91,6 +89,11 @@ impl Expr {
         self.steps.last().map_or(DType::F32, |step| step.dtype)
     }
 
+    /// Whether any step is of `dtype`.
+    pub(super) fn has(&self, dtype: DType) -> bool {
+        self.steps.iter().any(|step| step.dtype == dtype)
+    }
+
     /// The type of [`Op::Product`].
     pub(super) fn product(&self) -> DType {
         self.steps.iter().find(|step| step.op == Op::Product).map_or(DType::F32, |step| step.dtype)
@@ -98,6 +101,7 @@ impl Expr {
 
     /// Adds the parameters and bindings of this program, called `name`, to `interface`.
     pub(super) fn declare(&self, name: &str, interface: &mut Interface) {
+        interface.needs.f64 |= self.has(DType::F64);
         let mut fields = Vec::new();
         for (index, input) in self.inputs.iter().enumerate() {
             let name = format!("{name}{index}");
@@ -112,15 +116,17 @@ impl Expr {
         interface.params.extend(fields.into_iter().map(|name| Param { name: name.into(), scalar: "u32" }));
     }
 
-    /// `fn {name}(i, product)`. With `stored`, the store rounds an f16 result and this function need not.
-    pub(super) fn source(&self, name: &str, stored: bool, first: &str) -> String {
+    /// `fn {name}(i, product)`. With `stored`, the store rounds a narrow result and this function need not.
+    pub(super) fn source(&self, name: &str, stored: bool) -> String {
         let line = |(position, step): (usize, &Step)| {
             let value = self.call(name, step);
             let exact = matches!(step.op, Op::Input(_) | Op::Select(..))
                 || (stored && position + 1 == self.steps.len());
             match step.dtype {
-                DType::F16 if !exact => format!("round_f16({value})"),
-                DType::F32 if self.must_be_sealed(position) => format!("sealed({value})"),
+                DType::F16 | DType::BF16 | DType::U8 if !exact => format!("round_{}({value})", step.dtype),
+                DType::F32 | DType::F64 if self.must_be_sealed(position) => {
+                    format!("sealed_{}({value})", step.dtype)
+                }
                 _ => value,
             }
         };
@@ -129,7 +135,6 @@ impl Expr {
             expr: self,
             lines: self.steps.iter().enumerate().map(line).collect(),
             product: self.product(),
-            first,
         })
     }
 
@@ -148,19 +153,25 @@ impl Expr {
         let type_of = |operand: u8| self.steps[usize::from(operand)].dtype.widened();
         let random = |kind, at: u8| {
             format!(
-                "{kind}(vec2(p.{name}_scalar{at}, p.{name}_scalar{}), vec2(i, p.{name}_scalar{}))",
+                "{kind}(vec2(p.{name}_scalar{}, p.{name}_scalar{}), vec2(i + p.{name}_scalar{at}, p.{name}_scalar{}))",
                 at + 1,
-                at + 2
+                at + 2,
+                at + 3
             )
         };
         match step.op {
             Op::Input(index) => format!("x{index}"),
-            Op::Scalar(index) => format!("bitcast<{}>(p.{name}_scalar{index})", step.dtype.widened()),
-            Op::Index => "i".into(),
+            Op::Scalar(index) => {
+                step.dtype.of_params(&format!("{name}_scalar{index}"), &format!("{name}_scalar{}", index + 1))
+            }
+            Op::Index(at) => format!("i + p.{name}_scalar{at}"),
             Op::Product => "product".into(),
             Op::Uniform(at) => random("random_uniform", at),
             Op::Normal(at) => random("random_normal", at),
             Op::Cast(a) if step.dtype == DType::Bool => format!("{}_to_bool(v{a})", type_of(a)),
+            Op::Cast(a) if step.dtype == DType::U8 && type_of(a).is_float() => {
+                format!("{}_to_u8(v{a})", type_of(a))
+            }
             Op::Cast(a) => format!("{}_to_{}(v{a})", type_of(a), step.dtype.widened()),
             Op::Unary(op, a) => format!("{}_{}(v{a})", op.name(), type_of(a)),
             Op::Binary(op, a, b) => format!("{}_{}(v{a}, v{b})", op.name(), type_of(a)),
@@ -183,8 +194,3 @@ impl Expr {
         if names.is_empty() { String::new() } else { format!(" [{}]", names.join(" ")) }
     }
 }
-
-/// The functions that every [`Expr`] may call.
-#[derive(Template)]
-#[template(path = "kernels/ops.wgsl")]
-pub(super) struct Library;

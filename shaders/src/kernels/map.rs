@@ -3,8 +3,8 @@
 use askama::Template;
 use serde::Serialize;
 
-use super::{DType, Expr, THREADS, expr::Library, output::Output};
-use crate::{Binding, Interface, Shader, params, render, shader::sealed::Sealed};
+use super::{DType, Expr, THREADS, library::Library, output::Output};
+use crate::{Binding, Interface, Param, Shader, params, render, shader::sealed::Sealed};
 
 /// The order in which a [`Map`] visits its elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -26,6 +26,9 @@ pub struct Map {
     pub expr: Expr,
     /// In what order.
     pub walk: Walk,
+    /// The axes into which an index is split to find its place in `out`; none where that is contiguous. Their
+    /// sizes and strides, outermost first, follow [`MapParams`].
+    pub out_rank: u8,
     /// Whether the device has `f16` in shaders.
     pub f16: bool,
 }
@@ -35,9 +38,7 @@ params! {
     MapParams {
         /// The number of evaluations: of elements, or of fours.
         count: u32,
-        /// The flat index that the first element has in the whole result.
-        first: u32,
-        /// The offset of that element in `out`.
+        /// The offset of the first element in `out`.
         out_first: u32,
         /// When tiled, the rows of a plane.
         rows: u32,
@@ -79,6 +80,9 @@ impl Shader for Map {
 
     fn interface(&self) -> Interface {
         let mut interface = MapParams::interface();
+        let fields =
+            (0..self.out_rank).flat_map(|axis| ["size", "stride"].map(|of| format!("out_{of}{axis}")));
+        interface.params.extend(fields.map(|name| Param { name: name.into(), scalar: "u32" }));
         self.output().declare(&mut interface);
         self.expr.declare("value", &mut interface);
         if self.walk == Walk::Partials {
@@ -88,7 +92,7 @@ impl Shader for Map {
     }
 
     fn body(&self) -> String {
-        [render(self), self.expr.source("value", true, "p.first"), render(&self.output()), render(&Library)]
+        [render(self), self.expr.source("value", true), render(&self.output()), Library::source([&self.expr])]
             .join("\n")
     }
 }

@@ -3,7 +3,7 @@
 use askama::Template;
 use serde::Serialize;
 
-use super::{DType, Expr, Width, expr::Library, output::Output};
+use super::{DType, Expr, SlideParams, Width, library::Library, output::Output};
 use crate::{Binding, Interface, Param, Shader, params, render, shader::sealed::Sealed};
 
 /// How a workgroup of plain threads divides its tile. Sizes are powers of two, and at least 4.
@@ -75,7 +75,7 @@ impl Engine {
         if matches!(self, Self::Registers(_)) { 4 } else { 8 }
     }
 
-    /// The most workgroup memory that it needs, in bytes.
+    /// The most workgroup memory that it needs, in bytes; twice this for f64.
     pub fn workgroup_bytes(&self) -> u32 {
         let [m, n, k] = self.extent();
         match *self {
@@ -114,6 +114,10 @@ pub struct Matmul {
     pub a: Operand,
     /// The right factor.
     pub b: Operand,
+    /// Whether the right factor is the patches of images, which load as vectors along K. [`SlideParams`] and the
+    /// distance between images of the output then follow [`MatmulParams`], `b_stride` is the vectors between two
+    /// pixels, and `b_k_stride` those of one tap.
+    pub patches: bool,
     /// Whether K is a whole number of steps, so that no load needs a mask.
     pub whole_steps: bool,
     /// The number of batch axes.
@@ -169,6 +173,7 @@ struct Loader {
     vector: u32,
     threads: u32,
     whole_steps: bool,
+    patches: bool,
 }
 
 impl Loader {
@@ -234,6 +239,7 @@ impl Matmul {
             vector,
             threads,
             whole_steps,
+            patches: self.patches && name == "b",
         })
     }
 }
@@ -246,11 +252,16 @@ impl Shader for Matmul {
     fn label(&self) -> String {
         let [m, n, k] = self.engine.extent();
         let engine = if matches!(self.engine, Engine::Cooperative(_)) { " cooperative" } else { "" };
-        format!("matmul {}{engine} {m}x{n}x{k}{}", self.a.dtype, self.epilogue.summary())
+        let name = if self.patches { "convolution" } else { "matmul" };
+        format!("{name} {}{engine} {m}x{n}x{k}{}", self.a.dtype, self.epilogue.summary())
     }
 
     fn interface(&self) -> Interface {
         let mut interface = MatmulParams::interface();
+        if self.patches {
+            interface.params.extend(SlideParams::interface().params);
+            interface.params.push(Param { name: "out_image_stride".into(), scalar: "u32" });
+        }
         let fields = (0..self.batch_rank)
             .flat_map(|axis| ["size", "a", "b", "out"].map(|of| format!("batch{axis}_{of}")));
         interface.params.extend(fields.map(|name| Param { name: name.into(), scalar: "u32" }));
@@ -259,7 +270,7 @@ impl Shader for Matmul {
         self.epilogue.declare("finish", &mut interface);
         if matches!(self.engine, Engine::Cooperative(_)) {
             interface.needs =
-                crate::Needs { f16: true, f64: false, subgroups: true, cooperative_matrix: true };
+                crate::Needs { f16: true, subgroups: true, cooperative_matrix: true, ..interface.needs };
         }
         interface
     }
@@ -278,7 +289,7 @@ impl Shader for Matmul {
                 render(&Cooperative { tile, down: tile.fragments[0], across: tile.fragments[1], loaders })
             }
         };
-        let epilogue = self.epilogue.source("finish", true, "0u");
+        let epilogue = self.epilogue.source("finish", true);
         [
             render(self),
             render(&loaders[0]),
@@ -286,7 +297,7 @@ impl Shader for Matmul {
             engine,
             epilogue,
             render(&self.output()),
-            render(&Library),
+            Library::source([&self.epilogue]),
         ]
         .join("\n")
     }

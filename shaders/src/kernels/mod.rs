@@ -5,13 +5,16 @@
 
 mod dtype;
 mod expr;
+mod library;
 mod map;
 mod matmul;
 mod ops;
 mod output;
 mod reduce;
 mod rows;
+mod scatter;
 mod select;
+mod window;
 
 pub use dtype::DType;
 pub use expr::{Expr, Input, Load, Width};
@@ -20,7 +23,9 @@ pub use matmul::{CooperativeTile, Engine, Matmul, MatmulParams, Operand, Tile};
 pub use ops::{Binary, Op, Step, Unary};
 pub use reduce::{Lanes, Reduce, ReduceParams, Reduction};
 pub use rows::{RowOp, Rows, RowsParams};
+pub use scatter::{Scatter, ScatterParams};
 pub use select::{IndexSelect, IndexSelectParams};
+pub use window::{SlideParams, Window, WindowOp, WindowParams};
 
 /// The threads in a workgroup of every kernel but matmul: the most that WebGPU promises.
 pub const THREADS: u32 = 256;

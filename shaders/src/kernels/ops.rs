@@ -96,9 +96,19 @@ impl Unary {
     pub const fn accepts(self, dtype: DType) -> bool {
         dtype.is_float() || (!matches!(dtype, DType::Bool) && self as u8 <= Self::Relu as u8)
     }
+
+    /// Whether shaders have it for f64, at full precision.
+    pub const fn has_double(self) -> bool {
+        !matches!(self, Self::Sin | Self::Cos | Self::Tan | Self::Erf | Self::Gelu)
+    }
 }
 
 impl Binary {
+    /// Whether shaders have it for f64, at full precision.
+    pub const fn has_double(self) -> bool {
+        !matches!(self, Self::FloorDiv | Self::Rem | Self::Pow)
+    }
+
     /// Whether the result is a bool.
     pub const fn compares(self) -> bool {
         matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le)
@@ -120,13 +130,14 @@ impl Binary {
 pub enum Op {
     /// The element of this input.
     Input(u8),
-    /// This scalar, which holds the bits of the step's widened type.
+    /// This scalar, which holds the bits of the step's widened type; for 64 bits, the next has the high word.
     Scalar(u8),
-    /// The element's flat index, a u32.
-    Index,
+    /// The element's flat index plus this scalar, a u32.
+    Index(u8),
     /// What the surrounding kernel computed for this element, in a widened type.
     Product,
-    /// An f32 in [0, 1), from this scalar and the next two: the key's low and high words, and a stream.
+    /// An f32 in [0, 1), from this scalar, which is added to the index, and the next three: the key's low and high
+    /// words, and a stream.
     ///
     /// With `(a, b)` = Threefry-2x32-20 of the counter (index, stream), it is `(a >> 8) / 2^24`.
     Uniform(u8),
@@ -144,7 +155,7 @@ pub enum Op {
     Select(u8, u8, u8),
 }
 
-/// One line of an elementwise program. A result of type f16 is rounded to it, so fusing changes no value.
+/// One line of an elementwise program. A result of a narrow type is rounded to it, so fusing changes no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Step {
     /// What it computes.

@@ -25,6 +25,7 @@ impl Output {
             Width::Four if self.native => "vec4<f16>",
             Width::One if self.native => "f16",
             Width::One if self.dtype.size() < 4 => "atomic<u32>",
+            _ if self.dtype.size() == 8 => self.dtype.scalar(),
             width => self.dtype.stored(width),
         };
         interface.bindings.push(Binding::write("out", element));

@@ -1,9 +1,9 @@
-//! The kernel that sums, or finds the least or greatest, along one axis.
+//! The kernel that sums, multiplies, or finds the least or greatest, along one axis.
 
 use askama::Template;
 use serde::Serialize;
 
-use super::{Binary, Expr, THREADS, Width, expr::Library, output::Output};
+use super::{Binary, Expr, THREADS, Width, library::Library, output::Output};
 use crate::{Interface, Shader, params, render, shader::sealed::Sealed};
 
 /// How values are combined.
@@ -11,6 +11,8 @@ use crate::{Interface, Shader, params, render, shader::sealed::Sealed};
 pub enum Reduction {
     /// Their sum.
     Sum,
+    /// Their product.
+    Product,
     /// The least; NaN if any is.
     Min,
     /// The greatest; NaN if any is.
@@ -22,6 +24,7 @@ impl Reduction {
     pub const fn binary(self) -> Binary {
         match self {
             Self::Sum => Binary::Add,
+            Self::Product => Binary::Mul,
             Self::Min => Binary::Min,
             Self::Max => Binary::Max,
         }
@@ -42,7 +45,7 @@ pub enum Lanes {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
 #[template(path = "kernels/reduce.wgsl")]
 pub struct Reduce {
-    /// The values.
+    /// The values; one at a time if they have 64 bits.
     pub expr: Expr,
     /// How they are combined.
     pub op: Reduction,
@@ -69,6 +72,8 @@ params! {
         team_shift: u32,
         /// The bits of the value that changes nothing.
         identity: u32,
+        /// Its high word, for a 64-bit type.
+        identity_high: u32,
     }
 }
 
@@ -103,7 +108,12 @@ impl Shader for Reduce {
     }
 
     fn body(&self) -> String {
-        [render(self), self.expr.source("value", false, "0u"), render(&self.output()), render(&Library)]
-            .join("\n")
+        [
+            render(self),
+            self.expr.source("value", false),
+            render(&self.output()),
+            Library::source([&self.expr]),
+        ]
+        .join("\n")
     }
 }

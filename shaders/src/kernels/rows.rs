@@ -3,7 +3,7 @@
 use askama::Template;
 use serde::Serialize;
 
-use super::{DType, Expr, THREADS, Width, expr::Library, output::Output};
+use super::{DType, Expr, THREADS, Width, library::Library, output::Output};
 use crate::{Interface, Shader, params, render, shader::sealed::Sealed};
 
 /// What is done to each row.
@@ -11,6 +11,10 @@ use crate::{Interface, Shader, params, render, shader::sealed::Sealed};
 pub enum RowOp {
     /// `exp(x - max) / sum`.
     Softmax,
+    /// `x - max - ln(sum)`.
+    LogSoftmax,
+    /// `x / sqrt(mean(x^2) + epsilon)`.
+    RootMeanSquare,
     /// `(x - mean) / sqrt(variance + epsilon)`, with the biased variance.
     Standardize,
 }
@@ -55,7 +59,11 @@ impl Rows {
 
     /// Each way in which a team combines values: a name, and the function of two values.
     fn combiners(&self) -> &'static [(&'static str, &'static str)] {
-        &[("sum", "add_f32"), ("max", "max")][..if self.op == RowOp::Softmax { 2 } else { 1 }]
+        &[("sum", "add_f32"), ("max", "max")][..if self.exponentiates() { 2 } else { 1 }]
+    }
+
+    fn exponentiates(&self) -> bool {
+        matches!(self.op, RowOp::Softmax | RowOp::LogSoftmax)
     }
 }
 
@@ -65,7 +73,12 @@ impl Shader for Rows {
     const FAMILY: &'static str = "rows";
 
     fn label(&self) -> String {
-        let name = if self.op == RowOp::Softmax { "softmax" } else { "layer norm" };
+        let name = match self.op {
+            RowOp::Softmax => "softmax",
+            RowOp::LogSoftmax => "log softmax",
+            RowOp::RootMeanSquare => "rms norm",
+            RowOp::Standardize => "layer norm",
+        };
         format!("{name} {}{}{}", self.epilogue.dtype(), self.input.summary(), self.epilogue.summary())
     }
 
@@ -79,8 +92,14 @@ impl Shader for Rows {
     }
 
     fn body(&self) -> String {
-        let (input, epilogue) =
-            (self.input.source("value", false, "0u"), self.epilogue.source("finish", true, "0u"));
-        [render(self), input, epilogue, render(&self.output()), render(&Library)].join("\n")
+        let (input, epilogue) = (self.input.source("value", false), self.epilogue.source("finish", true));
+        [
+            render(self),
+            input,
+            epilogue,
+            render(&self.output()),
+            Library::source([&self.input, &self.epilogue]),
+        ]
+        .join("\n")
     }
 }

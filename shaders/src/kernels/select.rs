@@ -3,20 +3,23 @@
 use askama::Template;
 use serde::Serialize;
 
-use super::{DType, Expr, THREADS, expr::Library, output::Output};
+use super::{DType, Expr, THREADS, library::Library, output::Output};
 use crate::{Binding, Interface, Shader, params, render, shader::sealed::Sealed};
 
 /// Takes `[outer, picks, inner]` from a source seen as `[outer, size, inner]`.
 ///
 /// It binds `out`, the inputs of `source`, those of `indices`, and then a fault flag. On an index out of range
-/// the flag gets 1, one such index, `size`, and 1 if indices are signed.
+/// the flag gets one more than `caller`, the low word of one such index, `size`, and 0, [`Self::SIGNED`] or
+/// [`Self::HUGE`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
 #[template(path = "kernels/index_select.wgsl")]
 pub struct IndexSelect {
     /// The values.
     pub source: Expr,
-    /// The indices, u32 or i32, one at a time.
+    /// The indices, of any integer type, one at a time.
     pub indices: Expr,
+    /// Whether each result has an index of its own, rather than each slice. The values then come one at a time.
+    pub each: bool,
     /// Whether the device has `f16` in shaders.
     pub f16: bool,
 }
@@ -32,10 +35,17 @@ params! {
         picks: u32,
         /// The evaluations after the axis.
         inner: u32,
+        /// A number for the operation that asks, for the message.
+        caller: u32,
     }
 }
 
 impl IndexSelect {
+    /// In the flag: the index is an i32.
+    pub const SIGNED: u32 = 1;
+    /// In the flag: an index does not fit an i32.
+    pub const HUGE: u32 = 2;
+
     fn output(&self) -> Output {
         Output::new(self.source.dtype(), self.source.width, self.f16)
     }
@@ -60,8 +70,14 @@ impl Shader for IndexSelect {
     }
 
     fn body(&self) -> String {
-        let (source, indices) =
-            (self.source.source("value", true, "0u"), self.indices.source("index", false, "0u"));
-        [render(self), source, indices, render(&self.output()), render(&Library)].join("\n")
+        let (source, indices) = (self.source.source("value", true), self.indices.source("index", false));
+        [
+            render(self),
+            source,
+            indices,
+            render(&self.output()),
+            Library::source([&self.source, &self.indices]),
+        ]
+        .join("\n")
     }
 }

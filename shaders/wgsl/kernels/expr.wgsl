@@ -33,8 +33,8 @@ fn {{x}}_load(i: u32) -> {{input.dtype.register(input.width())}} {
     {%- endif %}
 }
 {% endfor %}
-fn {{name}}_lane(i: u32, product: {{product}}
-    {%- for input in expr.inputs %}, x{{loop.index0}}: {{input.dtype.widened()}}{% endfor %}) -> {{expr.dtype().widened()}} {
+fn {{name}}_lane(i: u32, product: {{product.scalar()}}
+    {%- for input in expr.inputs %}, x{{loop.index0}}: {{input.dtype.scalar()}}{% endfor %}) -> {{expr.dtype().scalar()}} {
     {%- for line in lines %}
     let v{{loop.index0}} = {{line}};
     {%- endfor %}
@@ -44,20 +44,21 @@ fn {{name}}_lane(i: u32, product: {{product}}
 fn {{name}}(i: u32, product: {{product.register(expr.width.clone())}}) -> {{result}} {
     {%- for input in expr.inputs %}
     {%- let x = "{}{}"|format(name, loop.index0) %}
+    {%- let four = input.dtype.register(Width::Four) %}
     let x{{loop.index0}} =
     {%- if input.load == Load::Staged && expr.width == Width::One %} staged[staged_at];
-    {%- else if input.load == Load::Staged %} vec4(staged[staged_at], staged[staged_at + 1u], staged[staged_at + 2u], staged[staged_at + 3u]);
+    {%- else if input.load == Load::Staged %} {{four}}(staged[staged_at], staged[staged_at + 1u], staged[staged_at + 2u], staged[staged_at + 3u]);
     {%- else if expr.width == Width::One || input.load == Load::Vector %} {{x}}_load(i);
     {%- else if input.load == Load::Splat %} vec4({{x}}_load(i));
-    {%- else %} vec4({{x}}_load(i), {{x}}_load(i + 1u), {{x}}_load(i + 2u), {{x}}_load(i + 3u));
+    {%- else %} {{four}}({{x}}_load(i), {{x}}_load(i + 1u), {{x}}_load(i + 2u), {{x}}_load(i + 3u));
     {%- endif %}
     {%- endfor %}
     {%- if expr.width == Width::One %}
-    return {{name}}_lane({{first}} + i, product{% for index in 0..expr.inputs.len() %}, x{{index}}{% endfor %});
+    return {{name}}_lane(i, product{% for index in 0..expr.inputs.len() %}, x{{index}}{% endfor %});
     {%- else %}
-    return vec4(
+    return {{result}}(
         {%- for lane in 0..4 %}
-        {{name}}_lane({{first}} + i + {{lane}}u, product[{{lane}}]{% for index in 0..expr.inputs.len() %}, x{{index}}[{{lane}}]{% endfor %}),
+        {{name}}_lane(i + {{lane}}u, product[{{lane}}]{% for index in 0..expr.inputs.len() %}, x{{index}}[{{lane}}]{% endfor %}),
         {%- endfor %}
     );
     {%- endif %}

@@ -1,4 +1,4 @@
-// out[outer, pick, inner] = value[outer, index[pick], inner].
+// out[outer, pick, inner] = value[outer, index[{% if each %}outer, pick, inner{% else %}pick{% endif %}], inner].
 //
 // The indices are data, so each is tested here. A bad one raises the fault flag and reads slice 0 instead.
 
@@ -16,14 +16,22 @@ fn main(
     if group >= p.groups || at >= p.count { return; }
 
     let slice = at / p.inner;
-    let wanted = index(slice % p.picks, 0.0);
+    let wanted = index({% if each %}at{% else %}slice % p.picks{% endif %}, 0.0);
+    {%- if indices.dtype() == DType::I64 %}
+    var chosen = wanted.x;
+    let fits = all(wanted == i32_to_i64(bitcast<i32>(chosen)));
+    let kind = select({{Self::HUGE}}u, {{Self::SIGNED}}u, fits);
+    if wanted.y != 0u || chosen >= p.size {
+    {%- else %}
     var chosen = bitcast<u32>(wanted);
+    let kind = {% if indices.dtype() == DType::I32 %}{{Self::SIGNED}}{% else %}0{% endif %}u;
     if wanted < 0 || chosen >= p.size {
-        atomicStore(&fault[0], 1u);
+    {%- endif %}
+        atomicStore(&fault[0], p.caller + 1u);
         // The greatest, so that the message is the same in every run.
         atomicMax(&fault[1], chosen);
         atomicStore(&fault[2], p.size);
-        atomicStore(&fault[3], u32({{indices.dtype() == DType::I32}}));
+        atomicMax(&fault[3], kind);
         chosen = 0u;
     }
     let source = (slice / p.picks * p.size + chosen) * p.inner + at % p.inner;

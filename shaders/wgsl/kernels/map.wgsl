@@ -1,4 +1,4 @@
-// Elementwise: evaluates `value` at every index of a contiguous output.
+// Elementwise: evaluates `value` at every index of an output, which may be strided.
 {%- if let Walk::Tiled(_) = walk %}
 //
 // The output is planes of `rows` by `columns`, and one input runs along the rows. A workgroup reads a tile of that
@@ -15,10 +15,20 @@ const COLUMNS = {{Self::TILE_COLUMNS}}u;
 // Odd, so that a column's words lie in different banks.
 const PITCH = COLUMNS + 1u;
 
-var<workgroup> staged: array<{{self.staged_dtype(input.clone()).widened()}}, ROWS * PITCH>;
+var<workgroup> staged: array<{{self.staged_dtype(input.clone()).scalar()}}, ROWS * PITCH>;
 // Where in it `value` finds the elements that it is evaluating.
 var<private> staged_at: u32;
 {%- endif %}
+
+fn out_at(i: u32) -> u32 {
+    var at = p.out_first;
+    var rest = i;
+    {%- for axis in (1..out_rank).rev() %}
+    at += rest % p.out_size{{axis}} * p.out_stride{{axis}};
+    rest /= p.out_size{{axis}};
+    {%- endfor %}
+    return at + rest{% if out_rank > 0 %} * p.out_stride0{% endif %};
+}
 
 @compute @workgroup_size(THREADS)
 fn main(
@@ -37,7 +47,7 @@ fn main(
     let v{{n}} = value(min(at{{n}}, p.count - 1u) * WIDTH, Product());
     {%- endfor %}
     {%- for n in 0..each.clone() %}
-    if at{{n}} < p.count { store(p.out_first + at{{n}} * WIDTH, v{{n}}); }
+    if at{{n}} < p.count { store(out_at(at{{n}} * WIDTH), v{{n}}); }
     {%- endfor %}
 {%- when Walk::Tiled(input) %}
 
@@ -59,7 +69,7 @@ fn main(
         staged_at = element / COLUMNS * PITCH + element % COLUMNS;
         if at.x < p.rows && at.y < p.columns {
             let i = (plane * p.rows + at.x) * p.columns + at.y;
-            store(i, value(i, Product()));
+            store(out_at(i), value(i, Product()));
         }
     }
     {%- endfor %}

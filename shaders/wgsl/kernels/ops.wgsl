@@ -1,13 +1,15 @@
 // A function `{op}_{type}` for each elementwise operation that `math.wgsl` does not already have, and
-// `{type}_to_{type}` for each cast. Halves are held as f32, and bools as a u32 of 0 or 1.
+// `{type}_to_{type}` for each cast. Halves are held as f32, bytes as u32, and bools as a u32 of 0 or 1.
 
 {% include "common/math.wgsl" %}
 {% include "common/formats.wgsl" %}
 {% include "common/random.wgsl" %}
+{% if long %}{% include "kernels/long.wgsl" %}{% endif %}
+{% if double %}{% include "kernels/double.wgsl" %}{% endif %}
 
 // Drivers regroup float arithmetic, which would make 0 of `(t - 1.7e9) + 30` at `t = 1.7e9`. No grid has 2^31
 // workgroups, but a compiler cannot know it.
-fn sealed(x: f32) -> f32 { return from_bits(bitcast<u32>(x) | (p.groups >> 31u)); }
+fn sealed_f32(x: f32) -> f32 { return from_bits(bitcast<u32>(x) | (p.groups >> 31u)); }
 
 {% for t in ["f32", "u32", "i32"] %}
 fn add_{{t}}(a: {{t}}, b: {{t}}) -> {{t}} { return a + b; }
@@ -91,6 +93,8 @@ fn gelu_f32(x: f32) -> f32 {
 fn gelu_tanh_f32(x: f32) -> f32 { return x * sigmoid_f32(1.59576912161 * x * fma(0.044715 * x, x, 1.0)); }
 
 fn f32_to_bool(x: f32) -> u32 { return u32(magnitude(x) != 0u); }
+
+fn f32_to_u8(x: f32) -> u32 { return min(f32_to_u32(x), 255u); }
 
 fn f32_to_u32(x: f32) -> u32 {
     return select(select(u32(clamp(x, 0.0, 4294967040.0)), 0xffffffffu, x >= 4294967296.0), 0u, is_nan(x));

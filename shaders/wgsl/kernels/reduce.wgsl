@@ -44,7 +44,7 @@ fn main(
     let outer = group / across / p.splits * (THREADS >> plane_shift) + (thread >> plane_shift);
     let inside = inner < p.inner && outer < p.outer;
 
-    var total = Total(bitcast<{{scalar}}>(p.identity));
+    var total = Total({{scalar.of_params("identity", "identity_high")}});
     if inside {
         let end = min((split + 1u) * p.chunk, p.len);
         let step = team * p.inner;

@@ -1,4 +1,4 @@
-// Softmax and layer norm in one read and one write.
+// Softmax, its logarithm, and the layer and RMS norms, in one read and one write.
 //
 // A team of threads holds a whole row in registers, member j taking evaluations j, j + TEAM, ... Threads past
 // the end of a row, or past the last row, reread the last one and are masked, so that every thread reaches
@@ -82,7 +82,7 @@ fn main(
     let at{{n}} = thread % TEAM + {{n}}u * TEAM;
     var v{{n}} = value((start + min(at{{n}}, p.len - 1u)) * WIDTH, Values());
     {%- endfor %}
-{% if op == RowOp::Softmax %}
+{% if self.exponentiates() %}
     // A NaN that `max` passes over still reaches every result, through the sum.
     var highest = v0;
     {%- for n in 1..held %}
@@ -91,19 +91,37 @@ fn main(
     let peak = team_max(own_max(highest), lanes);
     var sum = Values();
     {%- for n in 0..held %}
+    {%- if op == RowOp::Softmax %}
     v{{n}} = exp(v{{n}} - peak);
     sum += select(Values(), v{{n}}, at{{n}} < p.len);
+    {%- else %}
+    v{{n}} -= peak;
+    sum += select(Values(), exp(v{{n}}), at{{n}} < p.len);
+    {%- endif %}
     {%- endfor %}
     // SwiftShader's `exp` turns a NaN into an infinity, which no sound row sums to.
     let total = team_sum(own_sum(sum), lanes);
+    {%- if op == RowOp::Softmax %}
     let scale = nan_if(!is_finite(total), div_f32(1.0, total));
+    {%- else %}
+    let shift = nan_if(!is_finite(total), log_f32(total));
+    {%- for n in 0..held %}
+    // Sealed, or a compiler would add the shift to the peak first, where it is lost.
+    v{{n}} = {% if four %}vec4(sealed_f32(v{{n}}.x), sealed_f32(v{{n}}.y), sealed_f32(v{{n}}.z), sealed_f32(v{{n}}.w)){% else %}sealed_f32(v{{n}}){% endif %} - shift;
+    {%- endfor %}
+    const scale = 1.0;
+    {%- endif %}
 {%- else %}
     let count = f32(p.len * WIDTH);
+    {%- if op == RowOp::RootMeanSquare %}
+    const mean = 0.0;
+    {%- else %}
     var sum = Values();
     {%- for n in 0..held %}
     sum += select(Values(), v{{n}}, at{{n}} < p.len);
     {%- endfor %}
     let mean = div_f32(team_sum(own_sum(sum), lanes), count);
+    {%- endif %}
     var squares = Values();
     {%- for n in 0..held %}
     v{{n}} -= mean;

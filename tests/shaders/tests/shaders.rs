@@ -3,7 +3,9 @@
 use naga::{Module, TypeInner, back, valid};
 use warpweft_shaders::{
     Target, Variant,
-    kernels::{IndexSelectParams, MapParams, MatmulParams, ReduceParams, RowsParams},
+    kernels::{
+        IndexSelectParams, MapParams, MatmulParams, ReduceParams, RowsParams, ScatterParams, WindowParams,
+    },
 };
 
 fn validate(variant: &Variant, target: Target) -> (Module, valid::ModuleInfo) {
@@ -35,6 +37,8 @@ fn parameters_lie_where_rust_puts_them() {
         ReduceParams::OFFSETS,
         RowsParams::OFFSETS,
         IndexSelectParams::OFFSETS,
+        ScatterParams::OFFSETS,
+        WindowParams::OFFSETS,
         MatmulParams::OFFSETS,
     ];
     for variant in warpweft_kernels::variants() {

@@ -1,7 +1,7 @@
 //! The matmul's configurations, as data: what a tuner chooses among, and what the default plan weighs.
 
 use warpweft_runtime::{Backend, Gpu};
-use warpweft_shaders::kernels::{CooperativeTile, Engine, Tile};
+use warpweft_shaders::kernels::{CooperativeTile, DType, Engine, Tile};
 
 /// One way to run a product.
 #[derive(Clone, Copy, Debug)]
@@ -90,13 +90,14 @@ pub(crate) struct Hardware {
 }
 
 impl Hardware {
-    pub(crate) fn of(gpu: &Gpu) -> Self {
+    /// For sums of `dtype`. Those of 64 bits find half the room in workgroup memory.
+    pub(crate) fn of(gpu: &Gpu, dtype: DType) -> Self {
         let capabilities = gpu.capabilities();
         Self {
             matrix: capabilities.cooperative_matrix.map(|matrix| (matrix.size, matrix.lanes)),
             vulkan: gpu.info().backend == Backend::Vulkan,
             threads: capabilities.max_workgroup_threads,
-            workgroup_bytes: capabilities.max_workgroup_bytes,
+            workgroup_bytes: capabilities.max_workgroup_bytes / (dtype.size() as u32 / 4),
         }
     }
 }

@@ -1,6 +1,8 @@
 //! How the loaders read a factor, and copying one that they cannot read fast.
 
-use warpweft_runtime::{Gpu, Result};
+use std::borrow::Cow;
+
+use warpweft_runtime::{Buffer, Gpu, Result, internal::binding_lead};
 
 use super::{Factor, Product};
 use crate::{
@@ -57,31 +59,50 @@ pub(super) fn repacked_len(product: &Product, side: usize, along_k: bool, run: u
     repacked_axes(product, side, along_k, run).0.iter().fold(1, |len, axis| axis.size.saturating_mul(len))
 }
 
+/// Replaces factor `side`, if it reaches over more than one binding, with a dense copy.
+pub(super) fn gather(gpu: &Gpu, product: &mut Cow<'_, Product>, side: usize) -> Result<()> {
+    if binding_lead(&product.reach(side)?) + product.reach(side)?.len()
+        <= gpu.capabilities().max_binding_bytes
+    {
+        return Ok(());
+    }
+    let along_k = Access::of(product, side, 1).along_k;
+    let ((axes, _), dtype) = (repacked_axes(product, side, along_k, 1), product.factors[side].dtype);
+    let buffer = map::run(gpu, &Program::reading(View::whole(product.reach(side)?, dtype).part(0, &axes)?))?;
+    replace(product.to_mut(), side, along_k, &axes, buffer);
+    Ok(())
+}
+
 /// Replaces factor `side` with a dense copy whose rows are padded with zeros to whole runs.
 pub(super) fn repack(gpu: &Gpu, product: &mut Product, side: usize, along_k: bool, run: usize) -> Result<()> {
     let (axes, row) = repacked_axes(product, side, along_k, run);
-    let (rank, padded) = (axes.len(), row.next_multiple_of(run));
-    let sizes: Vec<_> = axes.iter().map(|axis| axis.size).collect();
-    let dense = |axis: usize| if sizes[axis] == 1 { 0 } else { volume(&sizes[axis + 1..]) };
-
-    let (mut program, dtype) = (Program::new(volume(&sizes)), product.factors[side].dtype);
+    let (padded, dtype) = (row.next_multiple_of(run), product.factors[side].dtype);
+    let mut program = Program::new(repacked_len(product, side, along_k, run));
     // The view runs past each row's end. Unless its rows are whole vectors it is gathered, with every address
     // clamped to the buffer; and a last vector reaches no further than the binding's own padding.
     let value =
         program.input(View { buffer: product.reach(side)?, dtype, axes: axes.iter().copied().collect() });
-    let index = program.push(Op::Index, DType::U32);
-    let (padded, row) = (program.scalar(word(padded)?, DType::U32), program.scalar(word(row)?, DType::U32));
+    let index = program.with_scalars(Op::Index, &[0], DType::U32);
+    let (padded, row) =
+        (program.scalar(word(padded)?.into(), DType::U32), program.scalar(word(row)?.into(), DType::U32));
     let column = program.push(Op::Binary(Binary::Rem, index, padded), DType::U32);
     let inside = program.push(Op::Binary(Binary::Lt, column, row), DType::Bool);
     let zero = program.scalar(0, dtype.widened());
     program.push(Op::Select(inside, value, zero), dtype);
     let buffer = output(program.len, dtype)?;
-    map::launch(gpu, &program, &buffer, 0)?;
+    map::launch(gpu, &program, &View::whole(buffer.clone(), dtype), Some(&buffer))?;
+    replace(product, side, along_k, &axes, buffer);
+    Ok(())
+}
 
+/// Makes factor `side` the contents of `buffer`, which are dense in the sizes of `axes`.
+fn replace(product: &mut Product, side: usize, along_k: bool, axes: &[Axis], buffer: Buffer<u8>) {
+    let (rank, sizes) = (axes.len(), axes.iter().map(|axis| axis.size).collect::<Vec<_>>());
+    let dense = |axis: usize| if sizes[axis] == 1 { 0 } else { volume(&sizes[axis + 1..]) };
     for (position, axis) in product.batch.iter_mut().enumerate() {
         axis.strides[side] = dense(position);
     }
     let (stride, k_stride) = if along_k { (dense(rank - 2), 1) } else { (1, dense(rank - 2)) };
-    product.factors[side] = Factor { buffer, dtype, offset: 0, stride, k_stride };
-    Ok(())
+    product.factors[side] =
+        Factor { buffer, dtype: product.factors[side].dtype, offset: 0, stride, k_stride };
 }

@@ -1,12 +1,14 @@
 //! Launching matrix products.
 
 pub(crate) mod configs;
+mod convolution;
 mod factor;
 mod plan;
 mod product;
 
 use std::borrow::Cow;
 
+pub use convolution::Convolution;
 use factor::Access;
 use plan::Plan;
 pub use product::{BatchAxis, Factor, Product};
@@ -14,7 +16,7 @@ use warpweft_runtime::{Buffer, Gpu, Result, internal::Launch};
 use warpweft_shaders::kernels::{Matmul, MatmulParams, Operand};
 
 use crate::{
-    Program,
+    Geometry, Program,
     bind::{first_element, output, width_for, word},
     map,
 };
@@ -30,10 +32,11 @@ pub(crate) fn run(gpu: &Gpu, product: &Product, epilogue: &Program) -> Result<Bu
         return output(0, epilogue.dtype());
     }
     word(epilogue.len)?;
-    let plan = Plan::new(gpu, product)?;
-    let run = plan.config.engine.vector() as usize;
-    let mut access = [0, 1].map(|side| Access::of(product, side, run));
     let mut product = Cow::Borrowed(product);
+    factor::gather(gpu, &mut product, 0).and_then(|()| factor::gather(gpu, &mut product, 1))?;
+    let plan = Plan::new(gpu, &product, false)?;
+    let run = plan.config.engine.vector() as usize;
+    let mut access = [0, 1].map(|side| Access::of(&product, side, run));
     for (side, access) in access.iter_mut().enumerate().filter(|(_, access)| !access.vector) {
         let large = [product.n, product.m][side] >= REUSE_WORTH_A_COPY
             && product.len() as f64 * product.k as f64 >= WORK_WORTH_A_COPY;
@@ -46,13 +49,33 @@ pub(crate) fn run(gpu: &Gpu, product: &Product, epilogue: &Program) -> Result<Bu
             access.vector = true;
         }
     }
+    let operands = Operands { buffers: [product.reach(0)?, product.reach(1)?], access, patches: None };
+    map::finished(gpu, epilogue, product.dtype(), |epilogue| {
+        multiply(gpu, &product, &plan, &operands, epilogue)
+    })
+}
 
+/// What the loaders are given.
+struct Operands {
+    buffers: [Buffer<u8>; 2],
+    access: [Access; 2],
+    /// For a convolution, how the right factor comes from images.
+    patches: Option<Geometry>,
+}
+
+fn multiply(
+    gpu: &Gpu,
+    product: &Product,
+    plan: &Plan,
+    operands: &Operands,
+    epilogue: &Program,
+) -> Result<Buffer<u8>> {
     let splits = product.k.div_ceil(plan.chunk);
     if splits == 1 {
-        return launch(gpu, &product, &plan, access, epilogue);
+        return launch(gpu, product, plan, operands, epilogue);
     }
     let partials =
-        launch(gpu, &product, &plan, access, &Program::product(epilogue.len * splits, product.dtype()))?;
+        launch(gpu, product, plan, operands, &Program::product(epilogue.len * splits, product.dtype()))?;
     map::finish_partials(gpu, &partials, word(splits)?, epilogue)
 }
 
@@ -60,11 +83,11 @@ fn launch(
     gpu: &Gpu,
     product: &Product,
     plan: &Plan,
-    access: [Access; 2],
+    Operands { buffers, access, patches }: &Operands,
     epilogue: &Program,
 ) -> Result<Buffer<u8>> {
     let (engine, out) = (plan.config.engine, output(epilogue.len, epilogue.dtype())?);
-    let ([tile_m, tile_n, depth], buffers) = (engine.extent(), [product.reach(0)?, product.reach(1)?]);
+    let [tile_m, tile_n, depth] = engine.extent();
     // The shader counts a factor's offset and strides in what it loads at once.
     let units = access.map(|access| if access.vector { engine.vector() as usize } else { 1 });
     let place = |side: usize| -> Result<[u32; 3]> {
@@ -74,6 +97,7 @@ fn launch(
         Ok([first_element(&buffers[side], dtype), stride, k_stride].map(|count| (count / units[side]) as u32))
     };
     let ([a_first, a_stride, a_k_stride], [b_first, b_stride, b_k_stride]) = (place(0)?, place(1)?);
+    let b_k_stride = patches.map_or(b_k_stride, |geometry| (geometry.channels / units[1]) as u32);
     let (m, n, k, chunk) = (word(product.m)?, word(product.n)?, word(product.k)?, word(plan.chunk)?);
     let (splits, split_stride, out_stride) =
         (k.div_ceil(chunk), word(product.len())?, product.out_stride as u32);
@@ -84,12 +108,16 @@ fn launch(
     launch.params(&MatmulParams {
         m, n, k, chunk, splits, split_stride, a_first, a_stride, a_k_stride, b_first, b_stride, b_k_stride, out_stride,
     });
+    if let Some(geometry) = patches {
+        launch.params(&geometry.params()?).params(&word(geometry.out_len() / geometry.images)?);
+    }
     for BatchAxis { size, strides, out_stride } in &product.batch {
         launch.params(
             &[*size, strides[0] / units[0], strides[1] / units[1], *out_stride].map(|count| count as u32),
         );
     }
-    let epilogue = epilogue.bind(width_for(product.n), &mut launch)?;
+    let epilogue =
+        epilogue.bind(width_for(patches.map_or(product.n, |geometry| geometry.pixels())), &mut launch)?;
     let [a, b] = [0, 1].map(|side| Operand {
         dtype: product.factors[side].dtype,
         along_k: access[side].along_k,
@@ -101,6 +129,10 @@ fn launch(
         * u64::from(n.div_ceil(tile_n))
         * u64::from(splits)
         * product.matrices() as u64;
-    launch.run(gpu, &Matmul { engine, a, b, whole_steps, batch_rank, epilogue, f16 }, groups)?;
+    launch.run(
+        gpu,
+        &Matmul { engine, a, b, patches: patches.is_some(), whole_steps, batch_rank, epilogue, f16 },
+        groups,
+    )?;
     Ok(out)
 }

@@ -58,7 +58,8 @@ struct Plans {
 }
 
 impl Plan {
-    pub(super) fn new(gpu: &Gpu, product: &Product) -> Result<Self> {
+    /// `patches` says that it is a convolution.
+    pub(super) fn new(gpu: &Gpu, product: &Product, patches: bool) -> Result<Self> {
         thread_local!(static KNOWN: RefCell<HashMap<Problem, Rc<Plans>>> = RefCell::default());
         let problem = Problem::new(gpu, product);
         let plans = KNOWN.with_borrow_mut(|known| {
@@ -72,6 +73,9 @@ impl Plan {
             .ok_or_else(|| Error::Limit("matmul: this device's workgroups are too small".into()))?;
 
         let family = match product.dtype() {
+            DType::F64 => "matmul_f64",
+            _ if patches && problem.is_halves() => "conv_f16",
+            _ if patches => "conv_f32",
             _ if problem.is_halves() => "matmul_f16",
             DType::F32 => "matmul_f32",
             _ => "matmul_int",
@@ -98,7 +102,8 @@ impl Problem {
             AdapterKind::Software => 4,
             _ => 24,
         };
-        let (hardware, binding_bytes) = (Hardware::of(gpu), gpu.capabilities().max_binding_bytes);
+        let (hardware, binding_bytes) =
+            (Hardware::of(gpu, product.dtype()), gpu.capabilities().max_binding_bytes);
         Self {
             matrices: product.matrices(),
             m,
@@ -132,7 +137,9 @@ impl Problem {
     fn plan(&self, config: Config) -> Plan {
         let [tile_m, tile_n, depth] = config.engine.extent().map(|size| size as usize);
         let tiles = self.m.div_ceil(tile_m) * self.n.div_ceil(tile_n) * self.matrices;
-        let most_splits = (self.binding_bytes / 2 / (4 * self.results() as u64)).clamp(1, 1 << 16) as usize;
+        let most_splits =
+            (self.binding_bytes / 2 / (self.dtypes[0].widened().size() as u64 * self.results() as u64))
+                .clamp(1, 1 << 16) as usize;
         let with = |splits: usize| {
             let chunk = self.k.div_ceil(splits.min(most_splits)).next_multiple_of(depth);
             Plan { config, chunk, cycles: self.cycles(&config, tiles as f32, chunk) }

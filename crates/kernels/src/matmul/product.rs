@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use warpweft_runtime::{Buffer, Error, Result};
 
-use crate::{DType, job::volume, program::reach};
+use crate::{DType, job::volume, view::reach};
 
 /// One factor of a [`Product`]. Its outer axis is M for the left factor and N for the right.
 #[derive(Clone, Debug)]

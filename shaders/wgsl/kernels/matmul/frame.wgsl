@@ -56,18 +56,25 @@ fn find_place(group: u32) -> Place {
 
 // The flat index of the result at `row` and `column` of the tile.
 fn out_index(place: Place, row: u32, column: u32) -> u32 {
-    return place.out + (place.row + row) * p.out_stride + place.column + column;
+    let n = place.column + column;
+    {%- if patches %}
+    // The columns are the pixels of all the images, and a row of the output holds those of one.
+    return place.out + (place.row + row) * p.out_stride + n / p.out_stride * p.out_image_stride + n % p.out_stride;
+    {%- else %}
+    return place.out + (place.row + row) * p.out_stride + n;
+    {%- endif %}
 }
 
 // Finishes and stores four sums that lie side by side at `row` and `column` of the tile.
 fn emit(place: Place, row: u32, column: u32, sums: Quad) {
     if place.row + row >= p.m { return; }
-    let i = out_index(place, row, column);
     {%- if epilogue.width == Width::Four %}
+    let i = out_index(place, row, column);
     if place.column + column < p.n { store(i, finish(i, sums)); }
     {%- else %}
     {%- for lane in 0..4 %}
-    if place.column + column + {{lane}}u < p.n { store(i + {{lane}}u, finish(i + {{lane}}u, sums[{{lane}}])); }
+    let i{{lane}} = out_index(place, row, column + {{lane}}u);
+    if place.column + column + {{lane}}u < p.n { store(i{{lane}}, finish(i{{lane}}, sums[{{lane}}])); }
     {%- endfor %}
     {%- endif %}
 }

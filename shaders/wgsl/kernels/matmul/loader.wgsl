@@ -15,13 +15,16 @@ fn {{name}}_run(run: u32) -> vec2<u32> {
     return vec2(run / ACROSS, run % ACROSS * {{vector}}u);
     {%- endif %}
 }
-{% if !operand.vector %}
+{% if patches %}
+{% include "kernels/matmul/patches.wgsl" %}
+{% else %}
+{%- if !operand.vector %}
 fn {{name}}_element(base: u32, outer: u32, k: u32, k_end: u32) -> {{operand.dtype.widened()}} {
     {%- if !whole_steps %}
     if k_end != NO_END && k >= k_end { return 0; }
     {%- endif %}
     let at = base + min(outer, {{size}} - 1u) * p.{{name}}_stride + k * p.{{name}}_k_stride;
-    return {% if operand.dtype.size() == 2 %}unpack_f16({{name}}[at / 2u], at){% else %}{{name}}[at]{% endif %};
+    return {% if operand.dtype.size() == 2 %}unpack_{{operand.dtype}}({{name}}[at / 2u], at){% else %}{{name}}[at]{% endif %};
 }
 {% endif %}
 // Loads one run of the slab that begins at (`first`, `k`).
@@ -53,3 +56,4 @@ fn {{name}}_load(base: u32, first: u32, k: u32, k_end: u32, index: u32) -> {{sel
     );
     {%- endif %}
 }
+{%- endif %}
