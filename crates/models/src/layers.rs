@@ -25,11 +25,11 @@ impl Linear {
 pub(crate) struct LayerNorm {
     weight: Tensor,
     bias: Tensor,
-    epsilon: f32,
+    epsilon: f64,
 }
 
 impl LayerNorm {
-    pub(crate) fn new(weight: &Tensor, bias: &Tensor, epsilon: f32) -> Result<Self> {
+    pub(crate) fn new(weight: &Tensor, bias: &Tensor, epsilon: f64) -> Result<Self> {
         Ok(Self { weight: weight.eval()?, bias: bias.eval()?, epsilon })
     }
 
@@ -49,9 +49,7 @@ pub(crate) struct SelfAttention {
 impl SelfAttention {
     /// From the query, key and value projections, in that order and in PyTorch's layout.
     pub(crate) fn new(weights: &[Tensor; 3], biases: &[Tensor; 3], heads: usize) -> Result<Self> {
-        let [_, width] = weights[0].dims()?;
-        let weight = stack(weights)?.reshape([Tensor::INFER, width])?;
-        Ok(Self { projection: Linear::new(&weight, &stack(biases)?.flatten()?)?, heads })
+        Ok(Self { projection: Linear::new(&Tensor::cat(weights, 0)?, &Tensor::cat(biases, 0)?)?, heads })
     }
 
     /// `x` and the result are `[batch, tokens, width]`. `bias` is added to the `[batch, heads, tokens, tokens]`
@@ -66,14 +64,4 @@ impl SelfAttention {
         let scores = ((queries.matmul(&keys.t()?)? * (head_width as f32).sqrt().recip())? + bias)?;
         scores.softmax(-1)?.matmul(&values)?.transpose(1, 2)?.reshape([batch, tokens, width])
     }
-}
-
-/// One or more tensors of one shape, along a new first axis. Selecting by position keeps them on their device.
-pub(crate) fn stack(parts: &[Tensor]) -> Result<Tensor> {
-    let first = parts[0].unsqueeze(0)?;
-    let mut shape = vec![1; first.rank()];
-    shape[0] = parts.len();
-    let position = Tensor::arange(0, parts.len() as u32, 1, first.device())?.reshape(shape)?;
-    let mut rest = parts.iter().enumerate().skip(1);
-    rest.try_fold(first, |stacked, (index, part)| position.eq(index)?.where_cond(part, stacked))
 }

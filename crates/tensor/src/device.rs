@@ -11,7 +11,7 @@ use std::{
 use warpweft_kernels::Job;
 use warpweft_runtime::{self as runtime, Buffer, Gpu, GpuConfig};
 
-use crate::{Result, cpu};
+use crate::{DType, Result, cpu, error::invalid};
 
 /// The CPU or one GPU. Clones are cheap and name the same device.
 ///
@@ -128,6 +128,25 @@ impl Device {
     #[cfg(not(target_family = "wasm"))]
     pub fn synchronize(&self) -> Result<()> {
         Ok(self.gpu.as_ref().map_or(Ok(()), Gpu::synchronize)?)
+    }
+
+    /// Whether tensors of `dtype` can live here. All can but f64, which a GPU's shaders may lack.
+    pub fn supports(&self, dtype: DType) -> bool {
+        dtype != DType::F64 || self.gpu.as_ref().map(Gpu::capabilities).is_none_or(|has| has.f64 && has.i64)
+    }
+
+    pub(crate) fn check_dtype(&self, op: &'static str, dtype: DType) -> Result<()> {
+        match self.supports(dtype) {
+            true => Ok(()),
+            false => Err(invalid!(op, "{self} has no {dtype}; use the CPU, or cast to f32 there first")),
+        }
+    }
+
+    /// The most elements of `dtype` that a kernel can reach in one tensor.
+    pub(crate) fn room(&self, dtype: DType) -> usize {
+        let bytes =
+            self.gpu.as_ref().map_or(u64::MAX, |gpu| gpu.capabilities().max_binding_bytes.min(1 << 31));
+        usize::try_from(bytes / dtype.size() as u64).unwrap_or(usize::MAX)
     }
 
     pub(crate) fn run(&self, job: &Job) -> Result<Buffer<u8>> {

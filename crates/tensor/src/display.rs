@@ -35,9 +35,8 @@ mod values {
     use std::fmt;
 
     use crate::{
-        DType, Element, Error, Result, Tensor,
+        DType, Element, Result, Tensor,
         layout::{Dims, Layout},
-        runtime,
     };
 
     /// The most elements that are shown whole.
@@ -62,16 +61,8 @@ mod values {
         }
     }
 
-    /// The values of `shown` as `T`, in parts where its ends lie farther apart than a GPU can bind at once.
     fn gather<T: Element>(shown: &Tensor) -> Result<Vec<T>> {
-        match (shown.cast(T::DTYPE)?.to_vec(), shown.shape().iter().position(|&size| size > 1)) {
-            (Err(Error::Runtime(runtime::Error::Limit(_))), Some(axis)) => {
-                let (size, half) = (shown.shape()[axis], shown.shape()[axis] / 2);
-                Ok([gather(&shown.narrow(axis, 0, half)?)?, gather(&shown.narrow(axis, half, size - half)?)?]
-                    .concat())
-            }
-            (whole, _) => whole,
-        }
+        shown.cast(T::DTYPE)?.to_vec()
     }
 
     /// The part of a tensor that is printed.
@@ -87,9 +78,12 @@ mod values {
             let shown = view(tensor, &axes);
             let cells = match tensor.dtype() {
                 DType::Bool => gather::<bool>(&shown)?.iter().map(bool::to_string).collect(),
-                DType::U32 => gather::<u32>(&shown)?.iter().map(u32::to_string).collect(),
-                DType::I32 => gather::<i32>(&shown)?.iter().map(i32::to_string).collect(),
-                _ => format_floats(&gather(&shown)?, precision),
+                DType::F64 => format_floats(&gather(&shown)?, precision),
+                float if float.is_float() => format_floats(
+                    &gather::<f32>(&shown)?.into_iter().map(f64::from).collect::<Vec<_>>(),
+                    precision,
+                ),
+                _ => gather::<i64>(&shown)?.iter().map(i64::to_string).collect(),
             };
             let width = cells.iter().map(String::len).max().unwrap_or(0);
             Ok(Self { axes, cells, width })
@@ -169,15 +163,15 @@ mod values {
     }
 
     /// One notation for all of `values`, chosen by PyTorch's rule.
-    fn format_floats(values: &[f32], precision: Option<usize>) -> Vec<String> {
+    fn format_floats(values: &[f64], precision: Option<usize>) -> Vec<String> {
         let sizes = values.iter().map(|value| value.abs()).filter(|size| size.is_finite() && *size > 0.0);
-        let (least, greatest) = (sizes.clone().fold(f32::MAX, f32::min), sizes.clone().fold(0.0, f32::max));
-        let scientific = greatest > 1e8 || least < 1e-4 || greatest > least * 1000.0;
+        let (least, greatest) = (sizes.clone().fold(f64::MAX, f64::min), sizes.clone().fold(0.0, f64::max));
+        let scientific = greatest > 1e8 || (least as f32) < 1e-4 || greatest > least * 1000.0;
         let whole = precision.is_none() && sizes.clone().all(|size| size.fract() == 0.0);
         // No f32 has more decimals than this, and the formatter refuses some larger counts.
         let decimals = precision.unwrap_or(4).min(149);
 
-        let format = |&value: &f32| match value {
+        let format = |&value: &f64| match value {
             _ if !value.is_finite() => value.to_string(),
             _ if scientific => {
                 let text = format!("{value:.decimals$e}");

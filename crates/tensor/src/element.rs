@@ -1,11 +1,11 @@
 //! The Rust types that tensors hold.
 
-use bytemuck::Pod;
-use half::f16;
+use half::{bf16, f16};
 
 use crate::DType;
 
-/// A Rust type with a [`DType`]: `f32`, [`f16`](crate::f16), `u32`, `i32` or `bool`.
+/// A Rust type with a [`DType`]: `f64`, `f32`, [`f16`](crate::f16), [`bf16`](crate::bf16), `i64`, `i32`, `u32`,
+/// `u8` or `bool`.
 pub trait Element: private::Stored + Copy + Send + Sync + 'static {
     /// The tensor type that holds it.
     const DTYPE: DType;
@@ -22,13 +22,13 @@ pub(crate) mod private {
         fn into_raw(values: Vec<Self>) -> Vec<Self::Raw>;
         fn from_raw(raw: Vec<Self::Raw>) -> Vec<Self>;
         /// The bits of the value in its dtype's widened type.
-        fn bits(self) -> u32;
+        fn bits(self) -> u64;
         fn to_f64(self) -> f64;
     }
 }
 
 macro_rules! plain {
-    ($($type:ty: $dtype:ident, $wide:ty;)*) => {$(
+    ($($type:ty: $dtype:ident, $wide:ty, $bits:ty;)*) => {$(
         impl Element for $type {
             const DTYPE: DType = DType::$dtype;
         }
@@ -48,20 +48,25 @@ macro_rules! plain {
                 raw
             }
 
-            fn bits(self) -> u32 {
-                bits_of(<$wide>::from(self))
+            fn bits(self) -> u64 {
+                bytemuck::cast::<$wide, $bits>(self.into()).into()
             }
 
             fn to_f64(self) -> f64 {
-                self.into()
+                <$wide>::from(self) as f64
             }
         }
     )*};
 }
-plain!(f32: F32, f32; f16: F16, f32; u32: U32, u32; i32: I32, i32;);
-
-fn bits_of(value: impl Pod) -> u32 {
-    bytemuck::cast(value)
+plain! {
+    f64: F64, f64, u64;
+    f32: F32, f32, u32;
+    f16: F16, f32, u32;
+    bf16: BF16, f32, u32;
+    i64: I64, i64, u64;
+    i32: I32, i32, u32;
+    u32: U32, u32, u32;
+    u8: U8, u32, u32;
 }
 
 impl Element for bool {
@@ -83,7 +88,7 @@ impl private::Stored for bool {
         raw.into_iter().map(|byte| byte != 0).collect()
     }
 
-    fn bits(self) -> u32 {
+    fn bits(self) -> u64 {
         self.into()
     }
 

@@ -22,11 +22,23 @@ pub(crate) fn check_shape(op: &'static str, shape: &[usize]) -> Result<()> {
     if shape.len() > MAX_RANK {
         return Err(invalid!(op, "{} axes; the limit is {MAX_RANK}", shape.len()));
     }
-    let bytes = shape.iter().try_fold(4usize, |bytes, &size| bytes.checked_mul(size.max(1)));
+    let bytes = shape.iter().try_fold(8usize, |bytes, &size| bytes.checked_mul(size.max(1)));
     match bytes.is_some_and(|bytes| bytes <= isize::MAX as usize) {
         true => Ok(()),
         false => Err(invalid!(op, "{shape:?} has too many elements")),
     }
+}
+
+/// `shape` with `size` along `axis`.
+pub(crate) fn resized(shape: &[usize], axis: usize, size: usize) -> Dims {
+    let mut shape = Dims::from_slice(shape);
+    shape[axis] = size;
+    shape
+}
+
+/// The sizes before `axis`, along it and after it.
+pub(crate) fn around(shape: &[usize], axis: usize) -> [usize; 3] {
+    [shape[..axis].iter().product(), shape[axis], shape[axis + 1..].iter().product()]
 }
 
 /// The shape that `a` and `b` broadcast to, by NumPy's rule.
@@ -66,6 +78,15 @@ impl Layout {
         let mut moving = self.axes().rev().filter(|&(size, _)| size != 1);
         moving.try_fold(1, |step, (size, stride)| (stride == step).then_some(step * size)).is_some()
             || self.len() == 0
+    }
+
+    /// `len` positions of `axis`, `step` apart, from `start` on.
+    pub(crate) fn narrowed(&self, axis: usize, start: usize, len: usize, step: usize) -> Self {
+        let mut layout = self.clone();
+        layout.shape[axis] = len;
+        layout.strides[axis] *= if len > 1 { step } else { 1 };
+        layout.offset = if layout.len() == 0 { 0 } else { self.offset + start * self.strides[axis] };
+        layout
     }
 
     /// Axis `order[i]` becomes axis `i`. Axes left out are dropped, at index 0.

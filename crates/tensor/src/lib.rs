@@ -1,4 +1,4 @@
-//! Lazy, fused tensors on any GPU and on the CPU.
+//! Lazy, fused tensors with gradients, on any GPU and on the CPU.
 //!
 //! There is one [`Tensor`] type, with its shape and [`DType`] known at run time. Operations follow NumPy's and
 //! PyTorch's rules. They check their arguments at once and return a `Result`, but run only when a value is
@@ -19,6 +19,8 @@
 //! Whatever waits has an `_async` form, which works under any executor; the blocking forms exist on native
 //! targets only.
 
+#[cfg(any(feature = "npz", feature = "safetensors"))]
+mod archives;
 mod axes;
 mod cpu;
 mod device;
@@ -27,10 +29,14 @@ mod element;
 mod error;
 #[cfg(any(feature = "npy", feature = "safetensors"))]
 mod files;
+mod grad;
 mod graph;
 mod layout;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod operand;
 mod ops;
+mod primitives;
 mod tensor;
 mod transfer;
 
@@ -38,8 +44,10 @@ pub use axes::{Axes, Axis};
 pub use device::Device;
 pub use element::Element;
 pub use error::{Error, Result};
-pub use half::f16;
+pub use grad::{AdamW, Gradients, Sgd, no_grad};
+pub use half::{bf16, f16};
 pub use operand::Operand;
+pub use ops::{Conv, CustomOp, Pad, PerAxis, Pool, Slice, Slices, Statistics};
 pub use tensor::Tensor;
 #[cfg(any(feature = "npy", feature = "safetensors"))]
 pub use warpweft_io as io;

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use crate::{DType, Device, Result, error::invalid, graph::Node, layout::Layout};
+use crate::{DType, Device, Result, error::invalid, grad::Trace, graph::Node, layout::Layout};
 
 /// An array of up to 32 axes on a [`Device`].
 ///
@@ -12,13 +12,15 @@ use crate::{DType, Device, Result, error::invalid, graph::Node, layout::Layout};
 /// computed as it grows, so that it never holds much memory.
 ///
 /// Every operation accepts any view. Those on several tensors need them on one device, broadcast their shapes
-/// as NumPy does, and promote their dtypes as PyTorch does: bool, then the integers, then f16, then f32. A
-/// Rust number takes the dtype of the tensor that it meets, unless it is a float and the tensor is not. u32
-/// and i32 do not mix.
+/// as NumPy does, and promote their dtypes as PyTorch does: bool, then the integers, then the floats, each
+/// by size. u32 with i32 gives i64, and f16 with bf16 gives f32. A Rust number takes the dtype of the tensor that
+/// it meets, unless it is a float and the tensor is not.
 #[derive(Clone)]
 pub struct Tensor {
     pub(crate) node: Arc<Node>,
     pub(crate) layout: Layout,
+    /// Where its gradient goes, if it is tracked.
+    pub(crate) trace: Option<Arc<Trace>>,
 }
 
 impl Tensor {
@@ -65,14 +67,19 @@ impl Tensor {
         self.layout.is_contiguous()
     }
 
-    /// Another view of the same storage.
+    /// Another view of the same storage, which is not tracked.
     pub(crate) fn with_layout(&self, layout: Layout) -> Self {
-        Self { node: self.node.clone(), layout }
+        Self { node: self.node.clone(), layout, trace: None }
     }
 
     /// Whether this shows all of its storage, in order.
     pub(crate) fn is_whole(&self) -> bool {
         self.layout.offset == 0 && self.len() == self.node.len && self.is_contiguous()
+    }
+
+    /// This tensor if it [is whole](Self::is_whole), and otherwise a copy that is.
+    pub(crate) fn whole(&self) -> Result<Self> {
+        if self.is_whole() { Ok(self.clone()) } else { self.convert("contiguous", self.dtype()) }
     }
 
     pub(crate) fn check_same_device(&self, op: &'static str, other: &Self) -> Result<()> {

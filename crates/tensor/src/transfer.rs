@@ -150,7 +150,8 @@ impl Tensor {
         to_vec3, to_vec3_async -> Vec<Vec<Vec<T>>> = |values, [planes, count, len]| rows(rows(values, planes * count, len)?, planes, count);
     }
 
-    /// The same values on `device`: this tensor if it is there already, and otherwise a contiguous copy.
+    /// The same values on `device`: this tensor if it is there already, and otherwise a contiguous copy, which is
+    /// not [tracked](Self::tracked).
     ///
     /// # Errors
     /// As [`Self::to_vec_async`], or where `device` has no room.
@@ -185,6 +186,7 @@ impl Tensor {
         shape: &[usize],
         device: &Device,
     ) -> Result<Self> {
+        device.check_dtype("to_device", dtype)?;
         let buffer = match device.as_gpu() {
             Some(gpu) => Buffer::upload(gpu, &bytes.host_view()?.expect("the bytes are on the host"))?,
             None => bytes,

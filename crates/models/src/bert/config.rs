@@ -31,7 +31,7 @@ pub struct Config {
     pub(crate) intermediate_size: usize,
     pub(crate) max_position_embeddings: usize,
     pub(crate) type_vocab_size: usize,
-    pub(crate) layer_norm_eps: f32,
+    pub(crate) layer_norm_eps: f64,
     #[serde(rename = "hidden_act")]
     pub(crate) activation: Activation,
 }
@@ -135,7 +135,7 @@ impl Config {
         if !hidden.is_multiple_of(heads) {
             return Err(format!("hidden_size {hidden} is not a multiple of num_attention_heads {heads}"));
         }
-        if !(0.0..f32::INFINITY).contains(&self.layer_norm_eps) {
+        if !(0.0..f64::INFINITY).contains(&self.layer_norm_eps) {
             return Err(format!("layer_norm_eps {} is negative or infinite", self.layer_norm_eps));
         }
         Ok(())

@@ -8,7 +8,6 @@ use warpweft_tensor::{Device, Tensor};
 use super::batch::{self, Batch};
 use super::checkpoint::Checkpoint;
 use crate::bert::Bert;
-use crate::layers::stack;
 use crate::{ModelFiles, Result};
 
 /// A sentence-transformers model on one device. Clones are cheap and share it. See the [crate's example](crate).
@@ -96,8 +95,7 @@ impl Model {
         let [ids, type_ids, mask] = batch.inputs(self.bert.device())?;
         let hidden = self.bert.forward(&ids, &type_ids, &mask)?;
         let pooled = self.checkpoint.pooling.iter().map(|mode| mode.apply(&hidden, &mask));
-        let pooled = stack(&pooled.collect::<Result<Vec<_>, _>>()?)?;
-        let vectors = pooled.transpose(0, 1)?.reshape([Tensor::INFER, self.dimensions()])?;
+        let vectors = Tensor::cat(pooled.collect::<Result<Vec<_>, _>>()?, 1)?;
         if !self.checkpoint.normalize {
             return Ok(vectors);
         }

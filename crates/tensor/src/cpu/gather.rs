@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use bytemuck::{Pod, cast_slice_mut};
-use half::{f16, slice::HalfFloatSliceExt};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use half::{bf16, f16, slice::HalfFloatSliceExt};
 use smallvec::SmallVec;
 use warpweft_kernels::{Axis, DType, View};
 use warpweft_runtime::{Buffer, Error, HostView, Result};
@@ -20,11 +20,15 @@ pub(super) fn on_host<T: Pod + Send + Sync>(buffer: &Buffer<u8>) -> Result<HostV
 
 enum Elements {
     Words(HostView<u32>),
+    /// Read as words, through an innermost axis of two.
+    Pairs(HostView<u64>),
     Halves(HostView<f16>),
+    Brains(HostView<bf16>),
+    Bytes(HostView<u8>),
     Bools(HostView<u8>),
 }
 
-/// A view whose elements are at hand.
+/// A view whose elements are at hand. Its positions and lengths count words.
 pub(super) struct Source {
     elements: Elements,
     /// At least one.
@@ -48,11 +52,21 @@ impl Source {
         let elements = match view.dtype() {
             DType::Bool => Elements::Bools(on_host(view.buffer())?),
             DType::F16 => Elements::Halves(on_host(view.buffer())?),
+            DType::BF16 => Elements::Brains(on_host(view.buffer())?),
+            DType::U8 => Elements::Bytes(on_host(view.buffer())?),
+            DType::I64 | DType::F64 => Elements::Pairs(on_host(view.buffer())?),
             _ => Elements::Words(on_host(view.buffer())?),
         };
         let mut axes = SmallVec::<[Axis; 4]>::from_slice(view.axes());
         if axes.is_empty() {
             axes.push(Axis { size: 1, stride: 1 });
+        }
+        if let Elements::Pairs(_) = elements {
+            axes.iter_mut().for_each(|axis| axis.stride *= 2);
+            match axes.last_mut() {
+                Some(last) if last.stride == 2 => *last = Axis { size: 2 * last.size, stride: 1 },
+                _ => axes.push(Axis { size: 2, stride: 1 }),
+            }
         }
         let transposed = axes
             .iter()
@@ -78,9 +92,14 @@ impl Source {
 
     /// The `len` elements from `start`, if they lie in memory as the words wanted.
     pub(super) fn borrow(&self, start: usize, len: usize) -> Option<&[u32]> {
-        match (&self.elements, &self.axes[..]) {
-            (Elements::Words(words), [Axis { stride: 1, .. }]) => Some(&words[start..][..len]),
-            (Elements::Words(words), [.., Axis { stride: 1, size }]) if start % size + len <= *size => {
+        let words: &[u32] = match &self.elements {
+            Elements::Words(words) => words,
+            Elements::Pairs(pairs) => cast_slice(pairs),
+            _ => return None,
+        };
+        match &self.axes[..] {
+            [Axis { stride: 1, .. }] => Some(&words[start..][..len]),
+            [.., Axis { stride: 1, size }] if start % size + len <= *size => {
                 Some(&words[self.address(start)..][..len])
             }
             _ => None,
@@ -159,6 +178,13 @@ impl Source {
     fn copy_runs(&self, address: usize, stride: usize, out: &mut [u32], runs: (usize, usize)) {
         match &self.elements {
             Elements::Words(words) => widen(&words[address..], stride, out, runs, |word| word),
+            Elements::Pairs(pairs) => {
+                widen(&cast_slice::<u64, u32>(pairs)[address..], stride, out, runs, |word| word)
+            }
+            Elements::Brains(halves) => {
+                widen(&halves[address..], stride, out, runs, |half| u32::from(half.to_bits()) << 16)
+            }
+            Elements::Bytes(bytes) => widen(&bytes[address..], stride, out, runs, u32::from),
             Elements::Bools(bools) => {
                 widen(&bools[address..], stride, out, runs, |byte| u32::from(byte != 0))
             }

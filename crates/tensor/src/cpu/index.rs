@@ -1,7 +1,7 @@
 //! Picking by index.
 
-use bytemuck::cast_slice_mut;
-use warpweft_kernels::{DType, Job, Op, Program};
+use bytemuck::{cast_slice, cast_slice_mut};
+use warpweft_kernels::{DType, Picking};
 use warpweft_runtime::Result;
 
 use super::{
@@ -10,36 +10,65 @@ use super::{
     output::{Output, store},
     scratch::Scratch,
     threads::GRAIN,
+    words,
 };
 
 /// About how many elements are computed in the time that starting the interpreter on a slice takes.
 const SLICE_COST: usize = 32;
 
-pub(super) fn run(source: &Program, [outer, size, inner]: [usize; 3], indices: &Program) -> Result<Output> {
-    let (dtype, len) = (source.dtype(), outer * indices.len * inner);
-    let picks = map::run(indices)?.words;
-    let signed = indices.dtype() == DType::I32;
-    let value = |word: u32| if signed { i64::from(word.cast_signed()) } else { i64::from(word) };
-    // The greatest word, as on a GPU, so that the message is the same.
-    let bad = picks.iter().filter(|&&word| value(word) < 0 || word as usize >= size).max();
-    if let Some(&word) = bad.filter(|_| len > 0) {
-        return Err(Job::bad_index(value(word), size));
-    }
-    let mut out = Output::new(len, dtype)?;
-    if len == 0 {
+/// The indices as words, or the error for the greatest bad word, which is the one that a GPU reports.
+fn checked(Picking { indices, shape, caller, .. }: &Picking) -> Result<Vec<u32>> {
+    let dtype = indices.dtype().widened();
+    map::with_values(indices, |words: &[u32]| {
+        let values: &mut dyn Iterator<Item = i64> = match dtype {
+            DType::I64 => &mut cast_slice::<u32, i64>(words).iter().copied(),
+            DType::I32 => &mut words.iter().map(|word| word.cast_signed().into()),
+            _ => &mut words.iter().map(|&word| word.into()),
+        };
+        let is_huge = |index: i64| dtype == DType::I64 && i32::try_from(index).is_err();
+        let bad =
+            values.filter(|&index| u32::try_from(index).map_or(true, |index| index as usize >= shape[1]));
+        match bad.max_by_key(|&index| (is_huge(index), index as u32)) {
+            Some(index) => Err(caller.bad_index(Some(index).filter(|&index| !is_huge(index)), shape[1])),
+            None => Ok(words.iter().copied().step_by(dtype.size() / 4).collect()),
+        }
+    })
+}
+
+pub(super) fn run(picking: &Picking) -> Result<Output> {
+    let &Picking { ref source, shape: [outer, size, inner], each, .. } = picking;
+    let (dtype, count) = (source.dtype(), picking.picks());
+    let mut out = Output::new(outer * count * inner, dtype)?;
+    if outer * count * inner == 0 {
         return Ok(out);
+    }
+    let (picks, words) = (checked(picking)?, words(dtype));
+    if each {
+        return map::with_values(source, |values: &[u32]| {
+            out.fill(GRAIN.next_multiple_of(inner), &|start, out| {
+                let mut picked = Scratch::new(out.len() / dtype.size() * words);
+                let rows = picked.chunks_exact_mut(inner * words).zip(picks[start..].chunks(inner));
+                for (row, (picked, picks)) in (start / inner..).zip(rows) {
+                    let plane = &values[row / count * size * inner * words..];
+                    for (column, (out, &pick)) in picked.chunks_exact_mut(words).zip(picks).enumerate() {
+                        let at = (pick as usize * inner + column) * words;
+                        (out[0], out[words - 1]) = (plane[at], plane[at + words - 1]);
+                    }
+                }
+                store(dtype, &picked, out);
+            });
+            Ok(out)
+        });
     }
 
     let prepared = Prepared::new(source)?;
     let computed = match prepared.as_words() {
         None if inner < SLICE_COST && size * inner / SLICE_COST <= picks.len() => {
-            let mut widened = source.clone();
-            widened.push(Op::Cast((source.steps.len() - 1) as u8), dtype.widened());
-            Some(map::run(&widened)?.words)
+            Some(map::run(&source.widened())?)
         }
         _ => None,
     };
-    let words = computed.as_deref().or(prepared.as_words());
+    let values = computed.as_ref().map(Output::elements::<u32>).or(prepared.as_words());
 
     out.fill(GRAIN.next_multiple_of(inner), &|start, mut out| {
         let (mut slice, bytes) = (start / inner, inner * dtype.size());
@@ -47,13 +76,13 @@ pub(super) fn run(source: &Program, [outer, size, inner]: [usize; 3], indices: &
         while !out.is_empty() {
             let (plane, picks) = (slice / picks.len() * size * inner, &picks[slice % picks.len()..]);
             let (part, rest) = out.split_at_mut(out.len().min(picks.len() * bytes));
-            match words {
-                Some(words) if dtype == dtype.widened() => {
-                    copy(&words[plane..], picks, inner, cast_slice_mut(part))
+            match values {
+                Some(values) if dtype == dtype.widened() => {
+                    copy(&values[plane * words..], picks, inner * words, cast_slice_mut(part))
                 }
-                Some(words) => {
+                Some(values) => {
                     let mut picked = Scratch::new(part.len() / dtype.size());
-                    copy(&words[plane..], picks, inner, &mut picked);
+                    copy(&values[plane..], picks, inner, &mut picked);
                     store(dtype, &picked, part);
                 }
                 None => {

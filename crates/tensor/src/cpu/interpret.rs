@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::cast_slice_mut;
 use smallvec::{SmallVec, smallvec};
-use warpweft_kernels::{DType, Op, Program, Step};
+use warpweft_kernels::{Op, Program, Step};
 use warpweft_runtime::Result;
 
 use super::{
@@ -15,6 +15,7 @@ use super::{
     scratch::Scratch,
     steps,
     threads::GRAIN,
+    words,
 };
 
 /// A program with its inputs at hand and a register for each step. Threads share it.
@@ -23,6 +24,10 @@ pub(super) struct Prepared<'a> {
     sources: Vec<Source>,
     registers: SmallVec<[usize; 12]>,
     register_count: usize,
+    /// The words in a value of its result, of its [`Op::Product`], and of its widest step.
+    result_words: usize,
+    product_words: usize,
+    widest: usize,
 }
 
 /// The order in which an [`Interpreter`] is asked for blocks.
@@ -78,7 +83,18 @@ impl<'a> Prepared<'a> {
             }
         }
         let sources = program.inputs.iter().map(Source::new).collect::<Result<_>>()?;
-        Ok(Self { program, sources, registers, register_count })
+        let product_words =
+            steps.iter().find(|step| step.op == Op::Product).map_or(1, |step| words(step.dtype));
+        let widest = steps.iter().map(|step| words(step.dtype)).max().unwrap_or(1);
+        Ok(Self {
+            program,
+            sources,
+            registers,
+            register_count,
+            result_words: words(program.dtype()),
+            product_words,
+            widest,
+        })
     }
 
     /// The number of elements in a task.
@@ -95,18 +111,25 @@ impl<'a> Prepared<'a> {
     pub(super) fn as_words(&self) -> Option<&[u32]> {
         match self.program.steps[..] {
             [Step { op: Op::Input(input), .. }] => {
-                self.sources[usize::from(input)].borrow(0, self.program.len)
+                self.sources[usize::from(input)].borrow(0, self.program.len * self.result_words)
             }
             _ => None,
         }
     }
 
+    fn tail<'p>(&self, product: &'p [u32], offset: usize) -> &'p [u32] {
+        product.get(offset * self.product_words..).unwrap_or_default()
+    }
+
     pub(super) fn interpreter(&self, access: Access) -> Interpreter<'_> {
-        let pitch = self.program.len.min(BLOCK);
+        let pitch = self.program.len.min(BLOCK) * self.widest;
         let mut scratch = Scratch::new((self.register_count + 1) * pitch);
         for (step, register) in self.program.steps.iter().zip(&self.registers) {
             if let Op::Scalar(index) = step.op {
-                scratch[register * pitch..][..pitch].fill(self.program.scalars[usize::from(index)]);
+                repeat(
+                    &self.program.scalars[usize::from(index)..][..words(step.dtype)],
+                    &mut scratch[register * pitch..][..pitch],
+                );
             }
         }
         let reads_ahead =
@@ -121,14 +144,15 @@ impl Interpreter<'_> {
     pub(super) fn values(&mut self, range: Range<usize>) -> &[u32] {
         let Self { prepared, scratch, panels, pitch } = self;
         let (registers, out) = scratch.split_at_mut(prepared.register_count * *pitch);
-        let out = &mut out[..range.len()];
+        let out = &mut out[..range.len() * prepared.result_words];
         run(prepared, registers, *pitch, panels, range.start, &[], out).unwrap_or(out)
     }
 
-    /// Fills `out` with the values from `start` on, as words. `product` is as long, or empty if no step reads it.
+    /// Fills `out` with the values from `start` on, as words. `product` has as many, or empty if no step reads it.
     pub(super) fn write_words(&mut self, start: usize, product: &[u32], out: &mut [u32]) {
-        for (offset, out) in (0..).step_by(BLOCK).zip(out.chunks_mut(BLOCK)) {
-            let (Self { prepared, scratch, panels, pitch }, product) = (&mut *self, tail(product, offset));
+        let Self { prepared, scratch, panels, pitch } = self;
+        for (offset, out) in (0..).step_by(BLOCK).zip(out.chunks_mut(BLOCK * prepared.result_words)) {
+            let product = prepared.tail(product, offset);
             if let Some(values) = run(prepared, scratch, *pitch, panels, start + offset, product, out) {
                 out.copy_from_slice(values);
             }
@@ -145,15 +169,26 @@ impl Interpreter<'_> {
         let (registers, words) = scratch.split_at_mut(prepared.register_count * *pitch);
         for (offset, out) in (0..).step_by(BLOCK).zip(out.chunks_mut(BLOCK * dtype.size())) {
             let words = &mut words[..out.len() / dtype.size()];
-            let values =
-                run(prepared, registers, *pitch, panels, start + offset, tail(product, offset), words);
+            let values = run(
+                prepared,
+                registers,
+                *pitch,
+                panels,
+                start + offset,
+                prepared.tail(product, offset),
+                words,
+            );
             store(dtype, values.unwrap_or(words), out);
         }
     }
 }
 
-fn tail(product: &[u32], offset: usize) -> &[u32] {
-    product.get(offset..).unwrap_or_default()
+/// Fills `out` with the words of one value.
+fn repeat(value: &[u32], out: &mut [u32]) {
+    match *value {
+        [word] => out.fill(word),
+        _ => out.chunks_exact_mut(value.len()).for_each(|out| out.copy_from_slice(value)),
+    }
 }
 
 /// Computes the block at `start` into `out`; or, where its values are in memory already, gives those instead.
@@ -166,13 +201,14 @@ fn run<'a>(
     product: &'a [u32],
     out: &mut [u32],
 ) -> Option<&'a [u32]> {
-    let (Prepared { program, sources, registers, .. }, len) = (prepared, out.len());
+    let (Prepared { program, sources, registers, .. }, count) = (prepared, out.len() / prepared.result_words);
     let mut borrowed = SmallVec::<[Option<&[u32]>; 16]>::new();
     for (position, &Step { op, dtype }) in program.steps.iter().enumerate() {
         let is_last = position + 1 == program.steps.len();
+        let (first, len) = (start * words(dtype), count * words(dtype));
         let in_memory = match op {
-            Op::Input(input) => sources[usize::from(input)].borrow(start, len),
-            Op::Product if dtype != DType::F16 => Some(&product[..len]),
+            Op::Input(input) => sources[usize::from(input)].borrow(first, len),
+            Op::Product if dtype == dtype.widened() => Some(&product[..len]),
             _ => None,
         };
         borrowed.push(in_memory);
@@ -184,30 +220,32 @@ fn run<'a>(
         let (below, rest) = scratch.split_at_mut(register * pitch);
         let (own, above) = rest.split_at_mut(pitch);
         let target = if is_last { &mut *out } else { &mut own[..len] };
+        let dtype_of = |step: u8| program.steps[usize::from(step)].dtype;
         let operand = |step: u8| {
+            let len = count * words(dtype_of(step));
             borrowed[usize::from(step)].unwrap_or_else(|| match registers[usize::from(step)] {
                 other if other < register => &below[other * pitch..][..len],
                 other => &above[(other - register - 1) * pitch..][..len],
             })
         };
-        let dtype_of = |step: u8| program.steps[usize::from(step)].dtype;
-        let key = |first: u8| [0, 1, 2].map(|word| program.scalars[usize::from(first) + word]);
+        let key = |at: u8| [1, 2, 3].map(|word| program.scalars[usize::from(at) + word]);
+        let index = |at: u8| (start as u32).wrapping_add(program.scalars[usize::from(at)]);
         match op {
             Op::Input(input) => {
-                sources[usize::from(input)].read(start, target, panels.get_mut(usize::from(input)))
+                sources[usize::from(input)].read(first, target, panels.get_mut(usize::from(input)))
             }
-            Op::Scalar(index) => target.fill(program.scalars[usize::from(index)]),
-            Op::Index => steps::index(start as u32, target),
+            Op::Scalar(at) => repeat(&program.scalars[usize::from(at)..][..words(dtype)], target),
+            Op::Index(at) => steps::index(index(at), target),
             Op::Product => target.copy_from_slice(&product[..len]),
-            Op::Uniform(first) => random::uniform(key(first), start as u32, target),
-            Op::Normal(first) => random::normal(key(first), start as u32, target),
+            Op::Uniform(at) => random::uniform(key(at), index(at), target),
+            Op::Normal(at) => random::normal(key(at), index(at), target),
             Op::Cast(a) => steps::cast(dtype_of(a), dtype, operand(a), target),
             Op::Unary(op, a) => steps::unary(op, dtype_of(a), operand(a), target),
             Op::Binary(op, a, b) => steps::binary(op, dtype_of(a), operand(a), operand(b), target),
             Op::Select(condition, a, b) => steps::select(operand(condition), operand(a), operand(b), target),
         }
-        if dtype == DType::F16 && !matches!(op, Op::Input(_) | Op::Scalar(_)) {
-            steps::round_to_f16(target);
+        if !matches!(op, Op::Input(_) | Op::Scalar(_)) {
+            steps::round(dtype, target);
         }
     }
     borrowed.pop().flatten()

@@ -5,21 +5,12 @@
 
 use std::cmp::Reverse;
 
-use bytemuck::cast_slice_mut;
+use bytemuck::Pod;
 use smallvec::SmallVec;
-use warpweft_kernels::{DType, Op, Product, Program, View};
+use warpweft_kernels::{DType, Product, Program, View};
 use warpweft_runtime::{HostView, Result};
 
-use super::{
-    BLOCK,
-    gather::on_host,
-    interpret::{Access, Prepared},
-    map,
-    output::Output,
-    scratch::Scratch,
-    simd::vectorized,
-    threads,
-};
+use super::{gather::on_host, map, output::Output, simd::vectorized, threads};
 
 /// About the number of multiplications that is worth a task of its own.
 const TASK: usize = 1 << 20;
@@ -28,28 +19,28 @@ const TASK: usize = 1 << 20;
 type Axes = SmallVec<[(usize, usize); 5]>;
 
 /// A factor in its widened type.
-struct Operand {
-    words: HostView<u32>,
+struct Operand<T> {
+    values: HostView<T>,
     /// The batch axes, the outer axis and K.
     axes: Axes,
 }
 
 /// One matrix of an [`Operand`], or its rows from some row on. A row runs along K.
 #[derive(Clone, Copy)]
-struct Matrix<'a> {
-    words: &'a [u32],
-    stride: usize,
-    k_stride: usize,
+pub(super) struct Matrix<'a, T> {
+    pub(super) values: &'a [T],
+    pub(super) stride: usize,
+    pub(super) k_stride: usize,
 }
 
-impl Operand {
+impl<T: Pod + Send + Sync> Operand<T> {
     /// `side_by_side` asks for neighbours along the outer axis to be neighbours in memory.
     fn new(product: &Product, side: usize, side_by_side: bool) -> Result<Self> {
         let (factor, outer) = (&product.factors[side], product.batch.len());
         let mut axes: Axes = product.batch.iter().map(|axis| (axis.size, axis.strides[side])).collect();
         axes.extend([([product.m, product.n][side], factor.stride), (product.k, factor.k_stride)]);
-        if factor.dtype != DType::F16 && (!side_by_side || factor.stride == 1) {
-            return Ok(Self { words: on_host(&product.reach(side)?)?, axes });
+        if factor.dtype == product.dtype() && (!side_by_side || factor.stride == 1) {
+            return Ok(Self { values: on_host(&product.reach(side)?)?, axes });
         }
 
         // The copy keeps the order of the axes in memory, and holds what is broadcast only once.
@@ -68,13 +59,12 @@ impl Operand {
             axes[axis].1 = len;
             len *= axes[axis].0;
         }
-        let mut widen = map::reading(view, len);
-        widen.push(Op::Cast(0), product.dtype());
-        Ok(Self { words: on_host(&map::run(&widen)?.into_buffer()?)?, axes })
+        let widen = Program::reading(view).widened();
+        Ok(Self { values: on_host(&map::run(&widen)?.into_buffer()?)?, axes })
     }
 
     /// Matrix `index` of the batch, from `row` on.
-    fn matrix(&self, mut index: usize, row: usize) -> Matrix<'_> {
+    fn matrix(&self, mut index: usize, row: usize) -> Matrix<'_, T> {
         let (batch, own) = self.axes.split_at(self.axes.len() - 2);
         let (stride, k_stride) = (own[0].1, own[1].1);
         let mut start = row * stride;
@@ -82,20 +72,29 @@ impl Operand {
             start += index % size * stride;
             index /= size;
         }
-        Matrix { words: &self.words[start..], stride, k_stride }
+        Matrix { values: &self.values[start..], stride, k_stride }
     }
 }
 
 pub(super) fn run(product: &Product, epilogue: &Program) -> Result<Output> {
     let mut sums = Output::new(epilogue.len, product.dtype())?;
     if epilogue.len > 0 {
-        multiply(product, &mut sums.words)?;
+        match product.dtype() {
+            DType::F32 => multiply(product, sums.elements_mut::<f32>(), multiply_floats),
+            DType::F64 => multiply(product, sums.elements_mut::<f64>(), multiply_floats),
+            _ => multiply(product, sums.elements_mut(), |factors, [_, n, k], out, _, _| {
+                multiply_integers(factors, [n, k], out)
+            }),
+        }?;
         return finish(product, sums, epilogue);
     }
     Output::new(0, epilogue.dtype())
 }
 
-fn multiply(product: &Product, sums: &mut [u32]) -> Result<()> {
+/// Multiplies two matrices of `[m, n, k]` into rows that are a given distance apart, on all threads or on one.
+type Kernel<T> = fn([Matrix<'_, T>; 2], [usize; 3], &mut [T], usize, bool);
+
+fn multiply<T: Pod + Send + Sync>(product: &Product, sums: &mut [T], kernel: Kernel<T>) -> Result<()> {
     let (&Product { m, n, k, .. }, floats) = (product, product.dtype().is_float());
     let dots = product.factors.iter().all(|factor| factor.k_stride == 1);
     let (a, b) = (Operand::new(product, 0, false)?, Operand::new(product, 1, !floats && !dots)?);
@@ -120,24 +119,34 @@ fn multiply(product: &Product, sums: &mut [u32]) -> Result<()> {
             let rows = (sums.len() / columns).min(m - row);
             let (part, rest) = sums.split_at_mut(rows * columns);
             let factors = [a.matrix(index, row), b.matrix(index, column)];
-            match floats {
-                true => multiply_floats(factors, [rows, columns, k], cast_slice_mut(part), shares_each),
-                false => multiply_integers(factors, [columns, k], part, dots),
-            }
+            kernel(factors, [rows, columns, k], part, columns, shares_each);
             (start, sums) = (start + part.len(), rest);
         }
     });
     Ok(())
 }
 
+/// The [`Kernel`] of f32 and f64.
 #[allow(unsafe_code, reason = "`gemm` takes pointers")]
-fn multiply_floats([a, b]: [Matrix<'_>; 2], [m, n, k]: [usize; 3], out: &mut [f32], parallel: bool) {
-    let holds = |matrix: Matrix<'_>, rows: usize| {
+pub(super) fn multiply_floats<T: Pod + From<f32>>(
+    [a, b]: [Matrix<'_, T>; 2],
+    [m, n, k]: [usize; 3],
+    out: &mut [T],
+    pitch: usize,
+    parallel: bool,
+) {
+    let holds = |matrix: Matrix<'_, T>, rows: usize| {
         let last =
             (rows - 1).saturating_mul(matrix.stride).saturating_add((k - 1).saturating_mul(matrix.k_stride));
-        last < matrix.words.len()
+        last < matrix.values.len()
     };
-    assert!(m.min(n).min(k) > 0 && holds(a, m) && holds(b, n) && m.checked_mul(n) == Some(out.len()));
+    assert!(
+        m.min(n).min(k) > 0
+            && holds(a, m)
+            && holds(b, n)
+            && n <= pitch
+            && (m - 1).saturating_mul(pitch).saturating_add(n) <= out.len()
+    );
     // An axis of one element may have any stride, and `gemm` picks its fast paths by strides of 1.
     let step = |size: usize, stride: usize| if size == 1 { 1 } else { stride as isize };
     let parallelism = match parallel {
@@ -146,7 +155,7 @@ fn multiply_floats([a, b]: [Matrix<'_>; 2], [m, n, k]: [usize; 3], out: &mut [f3
         _ => gemm::Parallelism::None,
     };
     // SAFETY: by the assertion, every element that the sizes and strides reach lies in its slice, so the strides
-    // fit an `isize` too. Any word is a valid, aligned f32. `out` is borrowed exclusively, and its elements have
+    // fit an `isize` too. `out` is borrowed exclusively, and its elements have
     // an address each.
     unsafe {
         gemm::gemm(
@@ -155,16 +164,16 @@ fn multiply_floats([a, b]: [Matrix<'_>; 2], [m, n, k]: [usize; 3], out: &mut [f3
             k,
             out.as_mut_ptr(),
             1,
-            n as isize,
+            pitch as isize,
             false,
-            a.words.as_ptr().cast::<f32>(),
+            a.values.as_ptr(),
             step(k, a.k_stride),
             if m == 1 { 0 } else { a.stride as isize },
-            b.words.as_ptr().cast::<f32>(),
+            b.values.as_ptr(),
             if n == 1 { 0 } else { b.stride as isize },
             step(k, b.k_stride),
-            0.0,
-            1.0,
+            T::from(0.0),
+            T::from(1.0),
             false,
             false,
             false,
@@ -173,20 +182,21 @@ fn multiply_floats([a, b]: [Matrix<'_>; 2], [m, n, k]: [usize; 3], out: &mut [f3
     }
 }
 
-/// Adds the products to `out`. With `dots` both factors are contiguous along K, and otherwise `b` is along N.
-fn multiply_integers([a, b]: [Matrix<'_>; 2], [n, k]: [usize; 2], out: &mut [u32], dots: bool) {
+/// Adds the products to `out`. Either both factors are contiguous along K, or `b` is along N.
+fn multiply_integers([a, b]: [Matrix<'_, u32>; 2], [n, k]: [usize; 2], out: &mut [u32]) {
+    let dots = a.k_stride == 1 && b.k_stride == 1;
     vectorized!(for (row, out) in out.chunks_exact_mut(n).enumerate() {
-        let left = &a.words[row * a.stride..];
+        let left = &a.values[row * a.stride..];
         if dots {
             for (column, sum) in out.iter_mut().enumerate() {
-                for (x, y) in left[..k].iter().zip(&b.words[column * b.stride..][..k]) {
+                for (x, y) in left[..k].iter().zip(&b.values[column * b.stride..][..k]) {
                     *sum = sum.wrapping_add(x.wrapping_mul(*y));
                 }
             }
         } else {
             for depth in 0..k {
                 let x = left[depth * a.k_stride];
-                for (sum, y) in out.iter_mut().zip(&b.words[depth * b.k_stride..][..n]) {
+                for (sum, y) in out.iter_mut().zip(&b.values[depth * b.k_stride..][..n]) {
                     *sum = sum.wrapping_add(x.wrapping_mul(*y));
                 }
             }
@@ -195,7 +205,7 @@ fn multiply_integers([a, b]: [Matrix<'_>; 2], [n, k]: [usize; 2], out: &mut [u32
 }
 
 /// Passes `sums` through `epilogue`, in the output's order.
-fn finish(product: &Product, mut sums: Output, epilogue: &Program) -> Result<Output> {
+fn finish(product: &Product, sums: Output, epilogue: &Program) -> Result<Output> {
     // Each axis's stride in the output, its size, and its stride in the sums; innermost first.
     let (mut axes, mut stride) = (SmallVec::<[_; 4]>::new(), product.n);
     let batch = product.batch.iter().rev().map(|axis| (axis.out_stride, axis.size));
@@ -205,27 +215,10 @@ fn finish(product: &Product, mut sums: Output, epilogue: &Program) -> Result<Out
     }
     let in_order = axes.iter().all(|&(out_stride, size, stride)| size == 1 || out_stride == stride);
 
-    if in_order && epilogue.dtype() == product.dtype() {
-        if !matches!(epilogue.steps[..], [step] if step.op == Op::Product) {
-            let prepared = Prepared::new(epilogue)?;
-            threads::for_chunks(&mut sums.words, prepared.grain(), &|start, sums| {
-                let (mut epilogue, mut block) =
-                    (prepared.interpreter(Access::Sequential), Scratch::new(BLOCK));
-                for (at, sums) in (start..).step_by(BLOCK).zip(sums.chunks_mut(BLOCK)) {
-                    block[..sums.len()].copy_from_slice(sums);
-                    epilogue.write_words(at, &block, sums);
-                }
-            });
-        }
-        return Ok(sums);
+    if in_order {
+        return map::finish(sums, product.dtype(), epilogue);
     }
-
     axes.sort_unstable_by_key(|&axis| Reverse(axis));
     let axes = axes.into_iter().map(|(_, size, stride)| (size, stride)).chain([(product.n, 1)]);
-    let mut program = epilogue.clone();
-    for step in program.steps.iter_mut().filter(|step| step.op == Op::Product) {
-        step.op = Op::Input(epilogue.inputs.len() as u8);
-    }
-    program.inputs.push(sums.into_view(axes)?);
-    map::run(&program)
+    map::run(&epilogue.finishing(sums.into_view(axes)?))
 }

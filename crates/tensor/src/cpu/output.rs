@@ -1,33 +1,43 @@
 //! A job's result while it is written.
 
-use bytemuck::{cast_slice, cast_slice_mut};
-use half::{f16, slice::HalfFloatSliceExt};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use half::{bf16, f16, slice::HalfFloatSliceExt};
 use warpweft_kernels::{DType, View};
 use warpweft_runtime::{Buffer, Result, internal::zeroed};
 
 use super::{simd::vectorized, threads};
 
-/// Contiguous elements, allocated as words so that they are aligned for every dtype.
+/// Contiguous elements, allocated so that they are aligned for every dtype.
 pub(super) struct Output {
-    pub(super) words: Vec<u32>,
+    data: Vec<u64>,
     len: usize,
     dtype: DType,
 }
 
 impl Output {
     pub(super) fn new(len: usize, dtype: DType) -> Result<Self> {
-        Ok(Self { words: zeroed(len.div_ceil(4 / dtype.size()) as u64)?, len, dtype })
+        Ok(Self { data: zeroed(len.div_ceil(8 / dtype.size()) as u64)?, len, dtype })
+    }
+
+    /// The elements, as any type whose size divides theirs.
+    pub(super) fn elements<T: Pod>(&self) -> &[T] {
+        cast_slice(&cast_slice::<u64, u8>(&self.data)[..self.len * self.dtype.size()])
+    }
+
+    pub(super) fn elements_mut<T: Pod>(&mut self) -> &mut [T] {
+        cast_slice_mut(&mut cast_slice_mut::<u64, u8>(&mut self.data)[..self.len * self.dtype.size()])
     }
 
     /// Calls `task` on the bytes of each run of `chunk` elements, with the index of its first, in parallel.
     pub(super) fn fill(&mut self, chunk: usize, task: &threads::Task<'_, u8>) {
         let size = self.dtype.size();
-        let bytes = &mut cast_slice_mut(&mut self.words)[..self.len * size];
-        threads::for_chunks(bytes, chunk.saturating_mul(size), &|start, part| task(start / size, part));
+        threads::for_chunks(self.elements_mut(), chunk.saturating_mul(size), &|start, part| {
+            task(start / size, part)
+        });
     }
 
     pub(super) fn into_buffer(self) -> Result<Buffer<u8>> {
-        Buffer::from_vec(self.words).cast()?.slice(..(self.len * self.dtype.size()) as u64)
+        Buffer::from_vec(self.data).cast()?.slice(..(self.len * self.dtype.size()) as u64)
     }
 
     /// The elements along `axes`, for another program to read.
@@ -43,6 +53,10 @@ pub(super) fn store(dtype: DType, words: &[u32], out: &mut [u8]) {
         DType::Bool => vectorized!(for (byte, &word) in out.iter_mut().zip(words) {
             *byte = u8::from(word != 0);
         }),
+        DType::U8 => vectorized!(for (byte, &word) in out.iter_mut().zip(words) {
+            *byte = word as u8;
+        }),
+        DType::BF16 => cast_slice_mut::<u8, bf16>(out).convert_from_f32_slice(cast_slice(words)),
         DType::F16 => cast_slice_mut::<u8, f16>(out).convert_from_f32_slice(cast_slice(words)),
         _ => out.copy_from_slice(cast_slice(words)),
     }

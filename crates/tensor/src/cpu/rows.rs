@@ -1,4 +1,4 @@
-//! Softmax and layer norm, a few rows at a time while they are in the cache.
+//! Softmax and the norms of rows, a few rows at a time while they are in the cache.
 
 use bytemuck::cast_slice_mut;
 use warpweft_kernels::{Program, RowOp};
@@ -35,7 +35,10 @@ pub(super) fn run(
             input.write_words(at, &[], values);
             match op {
                 RowOp::Softmax => softmax(cast_slice_mut(values), len),
-                RowOp::Standardize => standardize(cast_slice_mut(values), len, epsilon),
+                RowOp::LogSoftmax => log_softmax(cast_slice_mut(values), len),
+                RowOp::Standardize | RowOp::RootMeanSquare => {
+                    standardize(cast_slice_mut(values), len, epsilon, op == RowOp::Standardize)
+                }
             }
             epilogue.write(at, values, out);
         }
@@ -61,10 +64,24 @@ fn softmax(values: &mut [f32], len: usize) {
     });
 }
 
-/// The variance is taken about the mean, in a second pass, so that a large mean cancels nothing.
-fn standardize(values: &mut [f32], len: usize, epsilon: f32) {
+fn log_softmax(values: &mut [f32], len: usize) {
     vectorized!(for row in values.chunks_exact_mut(len) {
-        let mean = fold(row, 0.0, |x| x, |a, b| a + b) / len as f32;
+        let peak = fold(row, f32::NEG_INFINITY, |x| x, |a, b| if a > b { a } else { b });
+        let shift = math::log(fold(
+            row,
+            0.0,
+            #[inline(always)]
+            |x| math::exp(x - peak),
+            |a, b| a + b,
+        ));
+        row.iter_mut().for_each(|x| *x = (*x - peak) - shift);
+    });
+}
+
+/// The variance is taken about the mean, in a second pass, so that a large mean cancels nothing.
+fn standardize(values: &mut [f32], len: usize, epsilon: f32, centred: bool) {
+    vectorized!(for row in values.chunks_exact_mut(len) {
+        let mean = if centred { fold(row, 0.0, |x| x, |a, b| a + b) / len as f32 } else { 0.0 };
         let variance = fold(row, 0.0, |x| (x - mean) * (x - mean), |a, b| a + b) / len as f32;
         let scale = 1.0 / (variance + epsilon).sqrt();
         row.iter_mut().for_each(|x| *x = (*x - mean) * scale);

@@ -1,10 +1,12 @@
 //! Each elementwise operation, as a loop over a block of words.
 
+use half::bf16;
 use warpweft_kernels::{Binary, DType, Unary};
 
 use super::{
     math,
     simd::{each, vectorized},
+    wide,
 };
 
 pub(super) fn index(start: u32, out: &mut [u32]) {
@@ -13,30 +15,49 @@ pub(super) fn index(start: u32, out: &mut [u32]) {
     });
 }
 
-pub(super) fn round_to_f16(words: &mut [u32]) {
-    vectorized!(for word in words.iter_mut() {
-        *word = math::round_to_f16(f32::from_bits(*word)).to_bits();
-    });
+/// Rounds values of `dtype`'s widened type to it.
+pub(super) fn round(dtype: DType, words: &mut [u32]) {
+    macro_rules! round {
+        (|$word:ident| $rounded:expr) => {
+            vectorized!(for word in words.iter_mut() {
+                let $word = *word;
+                *word = $rounded;
+            })
+        };
+    }
+    match dtype {
+        DType::F16 => round!(|word| math::round_to_f16(f32::from_bits(word)).to_bits()),
+        DType::BF16 => round!(|word| u32::from(bf16::from_f32(f32::from_bits(word)).to_bits()) << 16),
+        DType::U8 => round!(|word| word & 0xff),
+        _ => {}
+    }
 }
 
 pub(super) fn select(condition: &[u32], a: &[u32], b: &[u32], out: &mut [u32]) {
+    if out.len() > condition.len() {
+        return wide::select(condition, a, b, out);
+    }
     each!(out, holds: bool = condition, x: u32 = a, y: u32 = b => if holds { x } else { y });
 }
 
 pub(super) fn cast(from: DType, to: DType, a: &[u32], out: &mut [u32]) {
     match (from.widened(), to) {
+        _ if from.size() == 8 || to.size() == 8 => wide::cast(from.widened(), to, a, out),
+        (DType::F32, DType::U8) => each!(out, x: f32 = a => u32::from(x as u8)),
         (DType::F32, DType::Bool) => each!(out, x: f32 = a => x != 0.0),
         (DType::F32, DType::U32) => each!(out, x: f32 = a => x as u32),
         (DType::F32, DType::I32) => each!(out, x: f32 = a => x as i32),
         (_, DType::Bool) => each!(out, x: bool = a => x),
-        (DType::U32, DType::F16 | DType::F32) => each!(out, x: u32 = a => x as f32),
-        (DType::I32, DType::F16 | DType::F32) => each!(out, x: i32 = a => x as f32),
+        (DType::U32, DType::F16 | DType::BF16 | DType::F32) => each!(out, x: u32 = a => x as f32),
+        (DType::I32, DType::F16 | DType::BF16 | DType::F32) => each!(out, x: i32 = a => x as f32),
         _ => out.copy_from_slice(a),
     }
 }
 
 pub(super) fn unary(op: Unary, dtype: DType, a: &[u32], out: &mut [u32]) {
     match (op, dtype.widened()) {
+        (_, DType::I64) => wide::unary_i64(op, a, out),
+        (_, DType::F64) => wide::unary_f64(op, a, out),
         (Unary::Neg, DType::F32) => each!(out, x: f32 = a => -x),
         (Unary::Neg, _) => each!(out, x: u32 = a => x.wrapping_neg()),
         (Unary::Abs, DType::F32) => each!(out, x: f32 = a => x.abs()),
@@ -95,6 +116,8 @@ pub(super) fn binary(op: Binary, dtype: DType, a: &[u32], b: &[u32], out: &mut [
     }
     let always = |value: f32| vectorized!(b.iter().fold(true, |all, &word| all & (word == value.to_bits())));
     match (op, dtype.widened()) {
+        (_, DType::I64) => wide::binary_i64(op, a, b, out),
+        (_, DType::F64) => wide::binary_f64(op, a, b, out),
         (Binary::Add, DType::F32) => pairs!(f32, |x, y| x + y),
         (Binary::Add, _) => pairs!(u32, |x, y| x.wrapping_add(y)),
         (Binary::Sub, DType::F32) => pairs!(f32, |x, y| x - y),
@@ -103,15 +126,17 @@ pub(super) fn binary(op: Binary, dtype: DType, a: &[u32], b: &[u32], out: &mut [
         (Binary::Mul, _) => pairs!(u32, |x, y| x.wrapping_mul(y)),
         (Binary::Div, _) => pairs!(f32, |x, y| x / y),
         (Binary::FloorDiv, DType::F32) => pairs!(f32, |x, y| math::floor_div(x, y)),
-        (Binary::FloorDiv, DType::I32) => pairs!(i32, |x, y| floor_div_rem(x, y).0),
+        (Binary::FloorDiv, DType::I32) => {
+            pairs!(i32, |x, y| wide::floor_div_rem(x.into(), y.into()).0 as i32)
+        }
         (Binary::FloorDiv, _) => pairs!(u32, |x, y| x.checked_div(y).unwrap_or(0)),
         (Binary::Rem, DType::F32) => pairs!(f32, |x, y| math::rem(x, y)),
-        (Binary::Rem, DType::I32) => pairs!(i32, |x, y| floor_div_rem(x, y).1),
+        (Binary::Rem, DType::I32) => pairs!(i32, |x, y| wide::floor_div_rem(x.into(), y.into()).1 as i32),
         (Binary::Rem, _) => pairs!(u32, |x, y| x.checked_rem(y).unwrap_or(0)),
         (Binary::Pow, DType::F32) if always(2.0) => each!(out, x: f32 = a => x * x),
         (Binary::Pow, DType::F32) if always(3.0) => each!(out, x: f32 = a => math::pow(x, 3.0)),
         (Binary::Pow, DType::F32) => pairs!(f32, |x, y| math::pow(x, y)),
-        (Binary::Pow, DType::I32) => pairs!(i32, |x, y| signed_pow(x, y)),
+        (Binary::Pow, DType::I32) => pairs!(i32, |x, y| wide::power(x.into(), y.into()) as i32),
         (Binary::Pow, _) => pairs!(u32, |x, y| x.wrapping_pow(y)),
         (Binary::Min, DType::F32) => pairs!(f32, |x, y| math::min(x, y)),
         (Binary::Min, DType::I32) => pairs!(i32, |x, y| x.min(y)),
@@ -133,19 +158,4 @@ pub(super) fn binary(op: Binary, dtype: DType, a: &[u32], b: &[u32], out: &mut [
         (Binary::Le, DType::I32) => pairs!(i32, |x, y| x <= y),
         (Binary::Le, _) => pairs!(u32, |x, y| x <= y),
     }
-}
-
-/// Python's `divmod`, but zeros for a divisor of 0.
-#[inline(always)]
-fn floor_div_rem(a: i32, b: i32) -> (i32, i32) {
-    if b == 0 {
-        return (0, 0);
-    }
-    let (quotient, rest) = (a.wrapping_div(b), a.wrapping_rem(b));
-    if rest != 0 && (rest ^ b) < 0 { (quotient - 1, rest + b) } else { (quotient, rest) }
-}
-
-#[inline(always)]
-fn signed_pow(base: i32, exponent: i32) -> i32 {
-    if exponent < 0 && base.unsigned_abs() != 1 { 0 } else { base.wrapping_pow(exponent.unsigned_abs()) }
 }

@@ -27,3 +27,12 @@ pub(super) fn for_chunks<T: Send>(out: &mut [T], chunk: usize, task: &Task<'_, T
     }
     out.chunks_mut(chunk).enumerate().for_each(|(index, part)| task(index * chunk, part));
 }
+
+/// Sorts `keys`, on all threads if they are many.
+pub(super) fn sort<T: Ord + Send>(keys: &mut [T]) {
+    #[cfg(not(target_family = "wasm"))]
+    if keys.len() > GRAIN {
+        return rayon::slice::ParallelSliceMut::par_sort_unstable(keys);
+    }
+    keys.sort_unstable();
+}

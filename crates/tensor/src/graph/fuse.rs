@@ -11,9 +11,9 @@
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use smallvec::SmallVec;
-use warpweft_kernels::{self as kernels, Program, View};
+use warpweft_kernels::{self as kernels, Program};
 
-use super::{Function, Input, Node, Op, Source};
+use super::{Function, Input, Kernel, Node, Op, Source, kernel::matmul_strides};
 use crate::{DType, Result, Tensor};
 
 /// The most nodes in a group. With their scalars they fit a program's 255 steps.
@@ -59,11 +59,7 @@ pub(super) struct Group {
 
 /// The most leaves of a group that finishes `op`'s results, if it is an op that can be finished.
 fn room_beside(op: &Op) -> Option<usize> {
-    match op {
-        Op::Matmul(_) => Some(kernels::Job::MAX_INPUTS - 2),
-        Op::Rows(..) => Some(kernels::Job::MAX_INPUTS - 1),
-        _ => None,
-    }
+    if let Op::Kernel(kernel, _) = op { kernel.room_beside() } else { None }
 }
 
 /// Whether `op` is elementwise work on a producer that nothing else reads, and so best done as its epilogue.
@@ -133,7 +129,8 @@ impl Group {
             let beside = room_beside(&op);
             let fits = match beside {
                 Some(beside) => {
-                    let writable = leaf.is_whole || super::eval::matmul_strides(&op, &leaf.tensor).is_some();
+                    let writable = leaf.is_whole
+                        || matches!(&*op, Op::Kernel(Kernel::Matmul, factors) if matmul_strides(factors, &leaf.tensor).is_some());
                     wants_producer && writable && others <= beside
                 }
                 None => {
@@ -164,8 +161,7 @@ impl Group {
     pub(super) fn program(&self) -> Result<Program> {
         let mut program = Program::new(self.len);
         for tensor in self.leaves() {
-            let buffer = tensor.node.value().expect("leaves are computed first").clone();
-            program.input(View::new(buffer, tensor.dtype(), tensor.layout.offset, tensor.layout.axes())?);
+            program.input(tensor.view()?);
         }
         // The step of each node that is not a leaf.
         let mut steps = SmallVec::<[(u64, u8); 8]>::new();
@@ -193,20 +189,21 @@ impl Group {
                     },
                 };
             }
-            let ([a, b, c], next_scalar) = (operands, program.scalars.len() as u8);
-            let op = match *function {
-                Function::Convert => kernels::Op::Cast(a),
-                Function::Unary(op) => kernels::Op::Unary(op, a),
-                Function::Binary(op) => kernels::Op::Binary(op, a, b),
-                Function::Select => kernels::Op::Select(a, b, c),
-                Function::Index => kernels::Op::Index,
-                Function::Uniform(_) => kernels::Op::Uniform(next_scalar),
-                Function::Normal(_) => kernels::Op::Normal(next_scalar),
+            let ([a, b, c], dtype) = (operands, *dtype);
+            let step = match *function {
+                Function::Convert => program.push(kernels::Op::Cast(a), dtype),
+                Function::Unary(op) => program.push(kernels::Op::Unary(op, a), dtype),
+                Function::Binary(op) => program.push(kernels::Op::Binary(op, a, b), dtype),
+                Function::Select => program.push(kernels::Op::Select(a, b, c), dtype),
+                Function::Index => program.with_scalars(kernels::Op::Index, &[0], dtype),
+                Function::Uniform([low, high, stream]) => {
+                    program.with_scalars(kernels::Op::Uniform, &[0, low, high, stream], dtype)
+                }
+                Function::Normal([low, high, stream]) => {
+                    program.with_scalars(kernels::Op::Normal, &[0, low, high, stream], dtype)
+                }
             };
-            if let Function::Uniform(words) | Function::Normal(words) = function {
-                program.scalars.extend_from_slice(words);
-            }
-            steps.push((*id, program.push(op, *dtype)));
+            steps.push((*id, step));
         }
         Ok(program)
     }

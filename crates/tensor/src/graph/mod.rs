@@ -6,7 +6,9 @@
 
 mod eval;
 mod fuse;
+mod kernel;
 mod node;
 
 pub(crate) use eval::evaluate;
+pub(crate) use kernel::{Kernel, Ordering};
 pub(crate) use node::{Function, Input, Node, Op, Source};

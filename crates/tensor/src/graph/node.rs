@@ -10,9 +10,10 @@ use std::{
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
-use warpweft_kernels::{Binary, Reduction, RowOp, Unary};
+use warpweft_kernels::{Binary, Unary, View};
 use warpweft_runtime::Buffer;
 
+use super::Kernel;
 use crate::{
     DType, Device, Result, Tensor,
     layout::{Layout, check_shape},
@@ -41,30 +42,19 @@ pub(crate) enum Function {
     Normal([u32; 3]),
 }
 
-/// A view that an op reads. It counts among its node's readers for as long as the op waits.
+/// A view that an op or a gradient's rule reads. It counts among its node's readers for as long as that waits.
 pub(crate) struct Input(Tensor);
 
 /// An argument of a [`Function`], with one value for each element of the result.
 pub(crate) enum Source {
     Input(Input),
     /// The bits of a value in the dtype's widened type.
-    Scalar(u32, DType),
+    Scalar(u64, DType),
 }
 
 pub(crate) enum Op {
     Map(Function, SmallVec<[Source; 2]>),
-    /// `[..batch, m, k]` by `[..batch, k, n]`, in the widened dtype.
-    Matmul([Input; 2]),
-    /// Over the middle axis of the input seen in this shape, in the widened dtype.
-    Reduce(Reduction, Input, [usize; 3]),
-    /// Over the input's last axis, in f32, with an epsilon.
-    Rows(RowOp, Input, f32),
-    /// Along the middle axis of the source seen in this shape.
-    IndexSelect {
-        source: Input,
-        shape: [usize; 3],
-        indices: Input,
-    },
+    Kernel(Kernel, SmallVec<[Input; 2]>),
 }
 
 pub(crate) struct Node {
@@ -76,7 +66,7 @@ pub(crate) struct Node {
     value: OnceLock<Buffer<u8>>,
     op: Mutex<Option<Arc<Op>>>,
     /// Set if every element has these bits, in which case readers take a scalar and nothing is stored for them.
-    constant: Option<u32>,
+    constant: Option<u64>,
     /// How many waiting ops read it.
     pub(super) readers: AtomicU32,
     /// Whether a job has computed it in passing, without storing it.
@@ -88,7 +78,8 @@ pub(crate) struct Node {
 }
 
 impl Input {
-    pub(crate) fn new(tensor: Tensor) -> Self {
+    pub(crate) fn new(mut tensor: Tensor) -> Self {
+        tensor.trace = None;
         tensor.node.readers.fetch_add(1, Relaxed);
         Self(tensor)
     }
@@ -119,17 +110,14 @@ impl Source {
 
 impl Op {
     pub(super) fn inputs(&self) -> impl Iterator<Item = &Input> {
-        let (sources, others): (&[Source], _) = match self {
-            Self::Map(_, sources) => (sources, [None, None]),
-            Self::Matmul([a, b]) | Self::IndexSelect { source: a, indices: b, .. } => {
-                (&[], [Some(a), Some(b)])
-            }
-            Self::Reduce(_, input, _) | Self::Rows(_, input, _) => (&[], [Some(input), None]),
+        let (sources, others): (&[Source], &[Input]) = match self {
+            Self::Map(_, sources) => (sources, &[]),
+            Self::Kernel(_, inputs) => (&[], inputs),
         };
         let inputs = sources
             .iter()
             .filter_map(|source| if let Source::Input(input) = source { Some(input) } else { None });
-        inputs.chain(others.into_iter().flatten())
+        inputs.chain(others)
     }
 }
 
@@ -173,7 +161,26 @@ impl Tensor {
     pub(crate) fn stored(device: &Device, dtype: DType, shape: &[usize], buffer: Buffer<u8>) -> Self {
         let node = Node::new(device, dtype, shape.iter().product());
         node.complete(buffer);
-        Self { node: Arc::new(node), layout: Layout::contiguous(shape) }
+        Self { node: Arc::new(node), layout: Layout::contiguous(shape), trace: None }
+    }
+
+    /// Its elements, which have been computed.
+    pub(super) fn view(&self) -> Result<View> {
+        let buffer = self.node.value().expect("what is read from memory is computed first").clone();
+        Ok(View::new(buffer, self.dtype(), self.layout.offset, self.layout.axes())?)
+    }
+
+    /// The result of `kernel` on `inputs`, of which there is at least one.
+    pub(crate) fn of_kernel(
+        name: &'static str,
+        dtype: DType,
+        shape: &[usize],
+        kernel: Kernel,
+        inputs: impl IntoIterator<Item = Self>,
+    ) -> Result<Self> {
+        let inputs: SmallVec<[_; 2]> = inputs.into_iter().map(Input::new).collect();
+        let device = inputs[0].device().clone();
+        Self::lazy(name, &device, dtype, shape, Op::Kernel(kernel, inputs))
     }
 
     /// The result of `op`, to be computed when it is needed. `name` is for errors.
@@ -184,7 +191,7 @@ impl Tensor {
         shape: &[usize],
         op: Op,
     ) -> Result<Self> {
-        check_shape(name, shape)?;
+        check_shape(name, shape).and_then(|()| device.check_dtype(name, dtype))?;
         let mut node = Node::new(device, dtype, shape.iter().product());
         let growth = device.as_gpu().map_or(MAX_GROWTH, |gpu| MAX_GROWTH.min(gpu.memory_budget() / 8));
         let now = node.since;
@@ -207,6 +214,6 @@ impl Tensor {
             node.constant = (from == dtype).then_some(bits);
         }
         *node.op.get_mut() = Some(Arc::new(op));
-        Ok(Self { node: Arc::new(node), layout: Layout::contiguous(shape) })
+        Ok(Self { node: Arc::new(node), layout: Layout::contiguous(shape), trace: None })
     }
 }

@@ -1,6 +1,5 @@
 //! Elementwise functions of several operands, with broadcasting and promotion.
 
-use smallvec::SmallVec;
 use warpweft_kernels::Binary;
 
 use crate::{
@@ -8,6 +7,7 @@ use crate::{
     error::invalid,
     graph::{Function, Op},
     layout::{Dims, broadcast_shapes, check_shape},
+    no_grad,
     operand::common_dtype,
 };
 
@@ -28,7 +28,10 @@ macro_rules! functions {
 }
 
 /// The first tensor among `operands`, and the shape that they all broadcast to.
-fn meet<'a>(op: &'static str, operands: impl Iterator<Item = &'a Operand<'a>>) -> Result<(&'a Tensor, Dims)> {
+pub(super) fn meet<'a>(
+    op: &'static str,
+    operands: impl Iterator<Item = &'a Operand<'a>>,
+) -> Result<(&'a Tensor, Dims)> {
     let mut tensors = operands.filter_map(Operand::tensor);
     let first = tensors.next().expect("one operand is the method's receiver");
     let shape = tensors.try_fold(first.layout.shape.clone(), |shape, tensor| {
@@ -41,7 +44,7 @@ fn meet<'a>(op: &'static str, operands: impl Iterator<Item = &'a Operand<'a>>) -
 
 impl Tensor {
     pub(crate) fn binary(name: &'static str, op: Binary, mut operands: [Operand<'_>; 2]) -> Result<Self> {
-        let (op, dtype) = match (op, common_dtype(name, &operands)?) {
+        let (op, dtype) = match (op, common_dtype(&operands)) {
             (Binary::Div, dtype) if !dtype.is_float() => (op, DType::F32),
             (Binary::Add, DType::Bool) => (Binary::Or, DType::Bool),
             (Binary::Mul, DType::Bool) => (Binary::And, DType::Bool),
@@ -51,14 +54,23 @@ impl Tensor {
             return Err(invalid!(name, "it is not defined on {dtype}; cast first"));
         }
         // So that a half equals the number that it was made from.
-        if op.compares() && dtype == DType::F16 {
-            operands = operands.map(Operand::rounded_to_half);
+        if op.compares() {
+            operands = operands.map(|operand| operand.rounded_to(dtype));
         }
         let (first, shape) = meet(name, operands.iter())?;
+        first.check_precision(name, dtype, op.has_double())?;
         let sources =
             operands.iter().map(|operand| operand.source(name, dtype, &shape)).collect::<Result<_>>()?;
         let result = if op.compares() { DType::Bool } else { dtype };
-        Self::lazy(name, first.device(), result, &shape, Op::Map(Function::Binary(op), sources))
+        let result =
+            Self::lazy(name, first.device(), result, &shape, Op::Map(Function::Binary(op), sources))?;
+        if let Binary::Add | Binary::Sub = op {
+            let result = result.with_gradient(operands[0].tensor(), |_| Ok);
+            return Ok(result.with_gradient(operands[1].tensor(), |_| {
+                move |g: Self| if op == Binary::Sub { g.neg() } else { Ok(g) }
+            }));
+        }
+        result.with_gradients(name, &operands, move |side, g, operands| gradient(op, side, g, operands))
     }
 
     functions! {
@@ -105,33 +117,38 @@ impl Tensor {
     /// # Errors
     /// As [`Self::maximum`].
     pub fn clamp<'a>(&self, low: impl Into<Operand<'a>>, high: impl Into<Operand<'a>>) -> Result<Self> {
-        let raised = Self::binary("clamp", Binary::Max, [self.into(), low.into()])?;
-        Self::binary("clamp", Binary::Min, [raised.into(), high.into()])
+        const OP: &str = "clamp";
+        let operands = [self.into(), low.into(), high.into()];
+        let clamped = no_grad(|| {
+            let [x, low, high] = operands.clone();
+            Self::binary(OP, Binary::Min, [Self::binary(OP, Binary::Max, [x, low])?.into(), high])
+        })?;
+        // Unlike a tie in `maximum`, a value at a bound takes the whole gradient.
+        clamped.with_gradients(OP, &operands, |side, g, [x, low, high]| {
+            let taken = match side {
+                0 => x.ge(&low)?.and(x.le(high)?)?,
+                1 => x.lt(&low)?.and(low.lt(high)?)?,
+                _ => x.gt(&high)?.or(high.lt(low)?)?,
+            };
+            taken.where_cond(g, 0)
+        })
     }
+}
 
-    /// `if_true` where this tensor of bools is true, and `if_false` elsewhere: NumPy's `where`.
-    ///
-    /// # Errors
-    /// Where this is not of bools; otherwise as [`Self::add`].
-    pub fn where_cond<'a>(
-        &self,
-        if_true: impl Into<Operand<'a>>,
-        if_false: impl Into<Operand<'a>>,
-    ) -> Result<Self> {
-        const OP: &str = "where_cond";
-        if self.dtype() != DType::Bool {
-            return Err(invalid!(OP, "the condition is {}, not bool", self.dtype()));
+/// The gradient of operand `side` of `op`, given that of its result.
+fn gradient(op: Binary, side: usize, g: Tensor, [a, b]: [Tensor; 2]) -> Result<Tensor> {
+    match (op, side) {
+        (Binary::Mul, _) => g * if side == 0 { b } else { a },
+        (Binary::Div, 0) => g / b,
+        (Binary::Div, _) => (g.neg()? * (a / &b)?)? / b,
+        (Binary::Rem, 0) => Ok(g),
+        (Binary::Rem, _) => g.neg()? * a.floor_div(b)?,
+        (Binary::Pow, 0) => b.eq(0)?.where_cond(0, ((g * &b)? * a.pow((&b - 1)?)?)?),
+        (Binary::Pow, _) => a.eq(0)?.and(b.ge(0)?)?.where_cond(0, ((g * a.pow(&b)?)? * a.log()?)?),
+        (Binary::Min | Binary::Max, _) => {
+            let loses = if (op == Binary::Max) == (side == 0) { a.lt(&b) } else { a.gt(&b) }?;
+            loses.where_cond(0, a.eq(b)?.where_cond((&g * 0.5)?, &g)?)
         }
-        let (condition, mut values) = (Operand::from(self), [if_true.into(), if_false.into()]);
-        let dtype = common_dtype(OP, &values)?;
-        if dtype == DType::F16 {
-            values = values.map(Operand::rounded_to_half);
-        }
-        let (_, shape) = meet(OP, [&condition].into_iter().chain(&values))?;
-        let mut sources = SmallVec::from_iter([condition.source(OP, DType::Bool, &shape)?]);
-        for value in &values {
-            sources.push(value.source(OP, dtype, &shape)?);
-        }
-        Self::lazy(OP, self.device(), dtype, &shape, Op::Map(Function::Select, sources))
+        _ => g.zeros_like(),
     }
 }

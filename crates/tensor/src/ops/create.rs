@@ -19,7 +19,8 @@ fn check_fills(op: &'static str, len: u64, shape: &[usize]) -> Result<()> {
     }
 }
 
-/// Every constructor fails for a shape of more than 32 axes or whose size overflows.
+/// Every constructor fails for a shape of more than 32 axes or whose size overflows, and for f64 on a device
+/// that does not [support](Device::supports) it.
 impl Tensor {
     /// A tensor of `values`, in row-major order.
     ///
@@ -27,6 +28,7 @@ impl Tensor {
     /// Where their number is not the shape's, or the device has no room for them.
     pub fn from_slice<T: Element>(values: &[T], shape: impl AsRef<[usize]>, device: &Device) -> Result<Self> {
         check_fills("from_slice", values.len() as u64, shape.as_ref())?;
+        device.check_dtype("from_slice", T::DTYPE)?;
         let buffer = match device.as_gpu() {
             Some(gpu) => Buffer::upload(gpu, T::raw_slice(values))?,
             None => Buffer::from_vec(T::raw_slice(values).to_vec()),
@@ -64,6 +66,7 @@ impl Tensor {
         device: &Device,
     ) -> Result<Self> {
         check_fills("from_buffer", buffer.len(), shape.as_ref())?;
+        device.check_dtype("from_buffer", T::DTYPE)?;
         let mut buffer = into_exclusive(buffer)?;
         match device.as_gpu() {
             // An upload leaves the host's data, which may be another tensor's, tied to no GPU.
@@ -86,7 +89,7 @@ impl Tensor {
     /// `bits`, of `dtype`'s widened type, everywhere.
     pub(crate) fn constant(
         op: &'static str,
-        bits: u32,
+        bits: u64,
         dtype: DType,
         shape: &[usize],
         device: &Device,
@@ -121,13 +124,48 @@ impl Tensor {
     /// # Errors
     /// For a shape beyond the limits.
     pub fn ones(shape: impl AsRef<[usize]>, dtype: DType, device: &Device) -> Result<Self> {
-        Self::constant(
-            "ones",
-            if dtype.is_float() { 1f32.to_bits() } else { 1 },
-            dtype,
-            shape.as_ref(),
-            device,
-        )
+        let bits = match dtype {
+            DType::F64 => 1f64.to_bits(),
+            _ if dtype.is_float() => 1f32.to_bits().into(),
+            _ => 1,
+        };
+        Self::constant("ones", bits, dtype, shape.as_ref(), device)
+    }
+
+    /// Zeros of this tensor's shape and dtype, on its device.
+    ///
+    /// # Errors
+    /// Only as computing any tensor can fail.
+    pub fn zeros_like(&self) -> Result<Self> {
+        Self::zeros(self.shape(), self.dtype(), self.device())
+    }
+
+    /// Ones of this tensor's shape and dtype, on its device.
+    ///
+    /// # Errors
+    /// Only as computing any tensor can fail.
+    pub fn ones_like(&self) -> Result<Self> {
+        Self::ones(self.shape(), self.dtype(), self.device())
+    }
+
+    /// The identity matrix.
+    ///
+    /// # Errors
+    /// For a size beyond the limits.
+    pub fn eye(size: usize, dtype: DType, device: &Device) -> Result<Self> {
+        check_shape("eye", &[size, size])?;
+        let positions = Self::positions("eye", size, device)?;
+        positions.unsqueeze(1)?.eq(&positions)?.cast(dtype)
+    }
+
+    /// The u32 values from 0 up to `len`.
+    pub(crate) fn positions(op: &'static str, len: usize, device: &Device) -> Result<Self> {
+        Self::indexed(op, Function::Index, DType::U32, &[len], device)
+    }
+
+    /// The positions along `axis`, shaped to broadcast against this tensor.
+    pub(crate) fn positions_along(&self, op: &'static str, axis: usize) -> Result<Self> {
+        Self::positions(op, self.shape()[axis], self.device())?.along(axis, self.rank())
     }
 
     /// `start`, `start + step`, ... up to but not including `end`.
@@ -143,15 +181,20 @@ impl Tensor {
         // A count that is whole but for the rounding of the bounds, as from 0 to 0.3 by 0.1, is whole.
         let rounding = match T::DTYPE {
             DType::F32 => f64::from(f32::EPSILON) * from.abs().max(to.abs()) / by.abs(),
+            DType::F64 => f64::EPSILON * from.abs().max(to.abs()) / by.abs(),
             _ => 0.0,
         };
-        let len = if (count - count.round()).abs() <= rounding.min(0.01) && count >= 0.5 {
+        let len = if T::DTYPE == DType::I64 {
+            // An f64 would round the bounds.
+            let [from, to, by] = [start, end, step].map(|value| i128::from(value.bits().cast_signed()));
+            ((to - from + by - by.signum()) / by) as f64
+        } else if (count - count.round()).abs() <= rounding.min(0.01) && count >= 0.5 {
             count.round()
         } else {
             count.ceil()
         };
         let wide = T::DTYPE.widened();
-        let index = Self::indexed("arange", Function::Index, DType::U32, &[len.max(0.0) as usize], device)?;
+        let index = Self::positions("arange", len.max(0.0) as usize, device)?;
         let [start, step] =
             [start, step].map(|value| Self::constant("arange", value.bits(), wide, &[], device));
         index.cast(wide)?.mul(step?)?.add(start?)?.cast(T::DTYPE)

@@ -1,14 +1,37 @@
-//! The operations: each one's checks, its shape rule, and the node that it adds to the graph.
+//! The operations: each one's checks, its shape rule, the nodes that it adds to the graph, and its gradient.
 //!
 //! What a node computes is a `warpweft_kernels::Job`, whose GPU form is in that crate and whose CPU form is
-//! in the file of the same name under `cpu`.
+//! under `cpu`. Most operations are made of others, and get their gradients from those.
 
+mod activation;
+mod assemble;
 mod binary;
+mod conv;
+mod correlate;
 mod create;
+mod custom;
+mod einsum;
 mod index;
+mod loss;
+mod mask;
 mod matmul;
+mod nonzero;
 mod normalize;
 mod operators;
+mod pieces;
+mod pool;
 mod reduce;
+mod resize;
+mod scatter;
+mod slice;
+mod sort;
+mod statistics;
 mod unary;
 mod view;
+
+pub use assemble::Pad;
+pub use conv::{Conv, PerAxis};
+pub use custom::CustomOp;
+pub use normalize::Statistics;
+pub use pool::Pool;
+pub use slice::{Slice, Slices};

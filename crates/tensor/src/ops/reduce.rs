@@ -4,12 +4,7 @@ use std::cmp::Reverse;
 
 use warpweft_kernels::Reduction;
 
-use crate::{
-    Axes, DType, Result, Tensor,
-    error::invalid,
-    graph::{Input, Op},
-    layout::Dims,
-};
+use crate::{Axes, DType, Result, Tensor, error::invalid, grad::Saved, graph::Kernel, layout::Dims};
 
 /// Defines a reduction that drops its axes and one that keeps them, from a method that keeps them.
 macro_rules! reductions {
@@ -22,8 +17,7 @@ macro_rules! reductions {
         #[doc = $errors]
         pub fn $name(&self, axes: impl Axes) -> Result<Self> {
             let mask = axes.mask(stringify!($name), self.rank())?;
-            let kept = self.$method(mask)?;
-            Ok(kept.with_layout(kept.layout.permuted((0..self.rank()).filter(|&axis| !has(mask, axis)))))
+            self.$method(mask)?.without(mask)
         }
 
         #[doc = concat!("As [`Self::", stringify!($name), "`], with the axes kept at size 1.")]
@@ -35,56 +29,125 @@ macro_rules! reductions {
         }
     )*};
 }
+pub(super) use reductions;
 
-fn has(mask: u64, axis: usize) -> bool {
+pub(super) fn has(mask: u64, axis: usize) -> bool {
     mask >> axis & 1 == 1
 }
 
 impl Tensor {
     reductions! {
         /// The sum. Floats accumulate in f32, in an order that depends only on the layout and the device;
-        /// integers wrap; bools give a count in u32. Nothing sums to 0.
+        /// integers wrap; bools and u8 give u32. Nothing sums to 0.
         sum, sum_keepdim => sum_over, "For an axis out of range or named twice.";
+        /// The product, in the types of [`Self::sum`]. That of nothing is 1.
+        prod, prod_keepdim => prod_over, "For an axis out of range or named twice.";
         /// The mean. Integers and bools give f32. The mean of nothing is NaN.
         mean, mean_keepdim => mean_over, "For an axis out of range or named twice.";
         /// The least value; NaN if any is.
         min, min_keepdim => min_over, "For an axis out of range, named twice or empty.";
         /// The greatest value; NaN if any is.
         max, max_keepdim => max_over, "For an axis out of range, named twice or empty.";
+        /// Whether any value is not zero.
+        any, any_keepdim => any_over, "For an axis out of range or named twice.";
+        /// Whether every value is not zero.
+        all, all_keepdim => all_over, "For an axis out of range or named twice.";
     }
 
-    fn count(&self, mask: u64) -> usize {
+    /// Drops the axes in `mask`, which have size 1.
+    pub(super) fn without(&self, mask: u64) -> Result<Self> {
+        self.reshape(
+            (0..self.rank())
+                .filter(|&axis| !has(mask, axis))
+                .map(|axis| self.shape()[axis])
+                .collect::<Dims>(),
+        )
+    }
+
+    pub(super) fn count(&self, mask: u64) -> usize {
         (0..self.rank()).filter(|&axis| has(mask, axis)).map(|axis| self.shape()[axis]).product()
     }
 
-    fn sum_over(&self, mask: u64) -> Result<Self> {
-        let sum = self.reduce("sum", Reduction::Sum, mask)?;
-        if self.dtype() == DType::Bool { Ok(sum) } else { sum.cast(self.dtype()) }
+    /// The dtype of a sum or a product.
+    pub(super) fn total_dtype(&self) -> DType {
+        if self.dtype().is_float() { self.dtype() } else { self.dtype().widened() }
     }
 
-    fn mean_over(&self, mask: u64) -> Result<Self> {
+    /// The sum in the widened dtype.
+    fn wide_sum(&self, name: &'static str, mask: u64) -> Result<Self> {
+        Ok(self.reduce(name, Reduction::Sum, mask)?.with_gradient(self, |_| Ok))
+    }
+
+    pub(crate) fn sum_over(&self, mask: u64) -> Result<Self> {
+        self.wide_sum("sum", mask)?.cast(self.total_dtype())
+    }
+
+    fn prod_over(&self, mask: u64) -> Result<Self> {
+        let product = self.reduce("prod", Reduction::Product, mask)?.with_gradient(self, |_| {
+            let x = Saved::of(self);
+            // The product of the others, found without dividing by a zero.
+            move |g: Self| {
+                let is_zero = x.eq(0)?;
+                let factors = is_zero.where_cond(1, x.wide()?)?;
+                let has_no_other_zero = is_zero.sum_over(mask)?.eq(&is_zero)?;
+                has_no_other_zero.where_cond((g * (factors.prod_over(mask)? / &factors)?)?, 0)
+            }
+        });
+        product.cast(self.total_dtype())
+    }
+
+    pub(super) fn mean_over(&self, mask: u64) -> Result<Self> {
         let values = self.floats()?;
-        values.reduce("mean", Reduction::Sum, mask)?.div(self.count(mask))?.cast(values.dtype())
+        values.wide_sum("mean", mask)?.div(self.count(mask))?.cast(values.dtype())
     }
 
     fn min_over(&self, mask: u64) -> Result<Self> {
-        self.reduce("min", Reduction::Min, mask)?.cast(self.dtype())
+        self.extreme("min", Reduction::Min, mask)
     }
 
     fn max_over(&self, mask: u64) -> Result<Self> {
-        self.reduce("max", Reduction::Max, mask)?.cast(self.dtype())
+        self.extreme("max", Reduction::Max, mask)
     }
 
-    /// Reduces the axes in `mask` to size 1, in the widened dtype.
+    /// The least or the greatest. Values that tie share its gradient evenly.
+    pub(super) fn extreme(&self, name: &'static str, op: Reduction, mask: u64) -> Result<Self> {
+        Ok(self.reduce(name, op, mask)?.cast(self.dtype())?.with_gradient(self, |extreme| {
+            let (x, extreme) = (Saved::of(self), Saved::of(extreme));
+            move |g: Self| {
+                let ties = x.reaches(&extreme)?;
+                ties.where_cond((g.cast(g.dtype().widened())? / ties.sum_over(mask)?)?, 0)
+            }
+        }))
+    }
+
+    /// Whether each value is the `extreme` that was found among them, which is NaN if any is.
+    pub(super) fn reaches(&self, extreme: &Self) -> Result<Self> {
+        if self.dtype().is_float() { self.eq(extreme)?.or(self.is_nan()?) } else { self.eq(extreme) }
+    }
+
+    fn any_over(&self, mask: u64) -> Result<Self> {
+        let op = if self.is_empty() { Reduction::Sum } else { Reduction::Max };
+        self.cast(DType::Bool)?.reduce("any", op, mask)?.cast(DType::Bool)
+    }
+
+    fn all_over(&self, mask: u64) -> Result<Self> {
+        self.cast(DType::Bool)?.reduce("all", Reduction::Product, mask)?.cast(DType::Bool)
+    }
+
+    /// Reduces the axes in `mask` to size 1, in the widened dtype and not tracked.
     fn reduce(&self, name: &'static str, op: Reduction, mask: u64) -> Result<Self> {
         let (rank, dtype) = (self.rank(), self.dtype().widened());
         if self.is_empty() {
-            if op != Reduction::Sum && self.count(mask) == 0 {
+            if matches!(op, Reduction::Min | Reduction::Max) && self.count(mask) == 0 {
                 return Err(invalid!(name, "an axis of {:?} to be reduced is empty", self.shape()));
             }
             let shape: Dims =
                 (0..rank).map(|axis| if has(mask, axis) { 1 } else { self.shape()[axis] }).collect();
-            return Self::constant(name, 0, dtype, &shape, self.device());
+            return if op == Reduction::Product { Self::ones } else { Self::zeros }(
+                shape,
+                dtype,
+                self.device(),
+            );
         }
 
         // With the axes in the order of memory, a transposed input is read straight through, and can be fused.
@@ -100,8 +163,7 @@ impl Tensor {
                 (0..last).rfind(|&at| !has(mask, order[at]) && shape[at] > 1).map_or(0, |kept| kept + 1);
             let seen = [0..first, first..last + 1, last + 1..rank].map(|part| shape[part].iter().product());
             shape[first..=last].fill(1);
-            result =
-                Self::lazy(name, self.device(), dtype, &shape, Op::Reduce(op, Input::new(result), seen))?;
+            result = Self::of_kernel(name, dtype, &shape, Kernel::Reduce(op, seen), [result])?;
             end = first;
         }
         let back =

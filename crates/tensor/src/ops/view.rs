@@ -4,7 +4,7 @@ use crate::{
     Axis, Result, Tensor,
     axes::{private::Mask, resolve},
     error::invalid,
-    layout::{Dims, Layout, check_shape},
+    layout::{Dims, Layout, check_shape, resized},
 };
 
 impl Tensor {
@@ -41,9 +41,33 @@ impl Tensor {
             return Err(mismatch(&shape));
         }
         match self.layout.reshaped(&shape) {
-            Some(layout) => Ok(self.with_layout(layout)),
-            None => Ok(self.contiguous()?.with_layout(Layout::contiguous(&shape))),
+            Some(layout) => Ok(self.reshaped(layout)),
+            None => Ok(self.contiguous()?.reshaped(Layout::contiguous(&shape))),
         }
+    }
+
+    /// The view with `layout`, which has the same elements in the same order.
+    fn reshaped(&self, layout: Layout) -> Self {
+        self.with_layout(layout).with_gradient(self, |_| {
+            let shape = self.layout.shape.clone();
+            move |g: Self| g.reshape(&shape)
+        })
+    }
+
+    /// This vector as axis `axis` of `rank`, with the others of size 1.
+    pub(crate) fn along(&self, axis: usize, rank: usize) -> Result<Self> {
+        self.reshape(resized(&Dims::from_elem(1, rank), axis, self.len()))
+    }
+
+    /// The view that `select` makes of a layout, in which no element is repeated.
+    pub(crate) fn part(&self, select: impl Fn(&Layout) -> Layout) -> Self {
+        self.with_layout(select(&self.layout)).with_gradient(self, |_| {
+            let whole = Layout::contiguous(self.shape());
+            let place = select(&whole);
+            move |g: Self| {
+                Self::zeros(&whole.shape, g.dtype(), g.device())?.assigned("backward", place.clone(), g)
+            }
+        })
     }
 
     /// All elements along one axis.
@@ -72,7 +96,7 @@ impl Tensor {
         let mut layout = self.layout.clone();
         layout.shape.swap(first, second);
         layout.strides.swap(first, second);
-        Ok(self.with_layout(layout))
+        Ok(self.with_layout(layout).with_gradient(self, |_| move |g: Self| g.transpose(first, second)))
     }
 
     /// Swaps the last two axes.
@@ -98,7 +122,11 @@ impl Tensor {
             ));
         }
         let order: Dims = order.iter().map(|&axis| resolve("permute", axis, rank)).collect::<Result<_>>()?;
-        Ok(self.with_layout(self.layout.permuted(order)))
+        Ok(self.with_layout(self.layout.permuted(order.iter().copied())).with_gradient(self, |_| {
+            let mut back: Dims = (0..rank).collect();
+            back.sort_by_key(|&axis| order[axis]);
+            move |g: Self| g.permute(&back)
+        }))
     }
 
     /// `len` positions of `axis`, from `start` on.
@@ -106,17 +134,19 @@ impl Tensor {
     /// # Errors
     /// For an axis out of range, or positions past its end.
     pub fn narrow(&self, axis: impl Axis, start: usize, len: usize) -> Result<Self> {
-        let (axis, mut layout) = (resolve("narrow", axis, self.rank())?, self.layout.clone());
-        if start.checked_add(len).is_none_or(|end| end > layout.shape[axis]) {
+        let axis = resolve("narrow", axis, self.rank())?;
+        if start.checked_add(len).is_none_or(|end| end > self.shape()[axis]) {
             return Err(invalid!(
                 "narrow",
                 "{len} positions from {start} do not fit axis {axis} of {:?}",
                 self.shape()
             ));
         }
-        layout.shape[axis] = len;
-        layout.offset = if layout.len() == 0 { 0 } else { layout.offset + start * layout.strides[axis] };
-        Ok(self.with_layout(layout))
+        Ok(if len == self.shape()[axis] {
+            self.clone()
+        } else {
+            self.part(|layout| layout.narrowed(axis, start, len, 1))
+        })
     }
 
     /// Removes `axis`, which has size 1.
@@ -126,7 +156,7 @@ impl Tensor {
     pub fn squeeze(&self, axis: impl Axis) -> Result<Self> {
         let axis = resolve("squeeze", axis, self.rank())?;
         match self.shape()[axis] {
-            1 => Ok(self.with_layout(self.layout.permuted((0..self.rank()).filter(|&other| other != axis)))),
+            1 => Ok(self.reshaped(self.layout.permuted((0..self.rank()).filter(|&other| other != axis)))),
             size => Err(invalid!("squeeze", "axis {axis} of {:?} has size {size}, not 1", self.shape())),
         }
     }
@@ -139,7 +169,7 @@ impl Tensor {
         let (axis, mut layout) = (resolve("unsqueeze", axis, self.rank() + 1)?, self.layout.clone());
         layout.shape.insert(axis, 1);
         layout.strides.insert(axis, 0);
-        check_shape("unsqueeze", &layout.shape).map(|()| self.with_layout(layout))
+        check_shape("unsqueeze", &layout.shape).map(|()| self.reshaped(layout))
     }
 
     /// Repeats axes of size 1, and adds leading axes, to give `shape`.
@@ -153,10 +183,31 @@ impl Tensor {
             .layout
             .broadcast(shape)
             .ok_or_else(|| invalid!("broadcast_to", "{:?} does not broadcast to {shape:?}", self.shape()))?;
-        Ok(self.with_layout(layout))
+        Ok(self.with_layout(layout).with_gradient(self, |_| Ok))
     }
 
-    /// [`Self::broadcast_to`] for a shape known to fit.
+    /// The whole tensor `counts[i]` times over along axis `i`: NumPy's `tile`. More counts than axes add leading ones.
+    ///
+    /// # Errors
+    /// Where there are fewer counts than axes, or the result is beyond the limits.
+    #[doc(alias = "tile")]
+    pub fn repeat(&self, counts: impl AsRef<[usize]>) -> Result<Self> {
+        let counts = counts.as_ref();
+        let Some(added) = counts.len().checked_sub(self.rank()) else {
+            return Err(invalid!("repeat", "{} counts are too few for {:?}", counts.len(), self.shape()));
+        };
+        let sizes = std::iter::repeat_n(1, added).chain(self.shape().iter().copied());
+        let pairs: Vec<_> = counts.iter().copied().zip(sizes).collect();
+        let shape: Dims = pairs.iter().map(|&(count, size)| count.saturating_mul(size)).collect();
+        check_shape("repeat", &shape)?;
+        // Each axis becomes two, a count and a size, less those of size 1 that would add to the rank.
+        let axes =
+            pairs.iter().flat_map(|&(count, size)| [(1, count), (size, size)]).filter(|&(_, size)| size != 1);
+        let (own, repeated): (Dims, Dims) = axes.unzip();
+        self.reshape(own)?.broadcast_to(repeated)?.reshape(shape)
+    }
+
+    /// [`Self::broadcast_to`] for a shape known to fit, and not tracked.
     pub(crate) fn expand(&self, shape: &[usize]) -> Self {
         self.with_layout(self.layout.broadcast(shape).expect("the shape came from broadcasting this one"))
     }
