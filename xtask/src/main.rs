@@ -3,7 +3,7 @@
 mod bench;
 mod browser;
 mod cooperative;
-mod gallery;
+mod generate;
 mod install;
 #[cfg(test)]
 mod layout;
@@ -32,6 +32,8 @@ enum Task {
     Bench(bench::Options),
     /// Draw the pictures in docs/gallery again
     Gallery,
+    /// Write the table in docs/dtypes.md again, from what the tensor tests run
+    Dtypes,
 }
 
 fn main() -> ExitCode {
@@ -50,6 +52,7 @@ fn run(task: Task) -> Result<()> {
         Task::Test(options) => test::run(&workspace, &options),
         Task::Lint(options) => lint::run(&workspace, &options),
         Task::Bench(options) => bench::run(&workspace, &options),
-        Task::Gallery => gallery::run(&workspace),
+        Task::Gallery => generate::gallery(&workspace),
+        Task::Dtypes => generate::dtypes(&workspace),
     }
 }

@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock};
 use reference::{
     Array, Place, assert_close, assert_exact,
     products::{Case, Steering, configurations, evaluate_with},
+    windows::Convolution,
 };
 use warpweft_tensor::{
     DType, Device, Result,
@@ -34,7 +35,7 @@ fn is_software() -> bool {
 }
 
 /// The tests that call [`for_each`].
-const SHARES: usize = 5;
+const SHARES: usize = 6;
 
 /// Runs `check` for each configuration, with a turn by which to vary it. A software driver takes seconds over each
 /// shader, so there the tests share the configurations out, and this one takes `share`.
@@ -99,6 +100,15 @@ fn joined_heads() -> Result<()> {
         let wanted = a.matmul(&b).permute(&[0, 2, 1, 3]).typed(DType::F32);
         assert_exact(&evaluate_with(Some(name), &joined)?, &wanted, name);
         Ok(())
+    })
+}
+
+#[test]
+fn convolutions_whole_and_ragged() -> Result<()> {
+    for_each(5, |name, _| {
+        Convolution::new(3, 32, 24, [6, 8], DType::F16).check(Some(name), &DEVICE)?;
+        Convolution { stride: [2, 1], groups: 2, ..Convolution::new(2, 5, 67, [9, 7], DType::F16) }
+            .check(Some(name), &DEVICE)
     })
 }
 

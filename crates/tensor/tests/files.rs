@@ -1,11 +1,12 @@
 //! Array files, on the CPU and on adapter 0. NumPy and the safetensors library wrote the fixtures.
-#![cfg(all(feature = "npy", feature = "safetensors", not(target_family = "wasm")))]
+#![cfg(all(feature = "npz", feature = "safetensors", not(target_family = "wasm")))]
 
 use std::{fs, io::Cursor, sync::LazyLock};
 
 use warpweft_tensor::{
-    DType, Device, Result, Tensor,
+    DType, Device, Result, Tensor, bf16,
     io::{Array, ElementType},
+    runtime::{GpuConfig, Profile},
 };
 
 static DEVICES: LazyLock<[Device; 2]> =
@@ -25,7 +26,7 @@ macro_rules! types {
 
 /// NumPy's code for a type, `[[0, 1, 2], [3, 4, 5]]` in it, and the dtype that it loads as.
 fn types() -> [(&'static str, &'static [u8], DType); 12] {
-    types!("b1" Bool, "u4" U32, "i4" I32, "f2" F16, "f4" F32, "u1" U32, "u2" U32, "u8" U32, "i1" I32, "i2" I32, "i8" I32, "f8" F32)
+    types!("b1" Bool, "u4" U32, "i4" I32, "f2" F16, "f4" F32, "u1" U8, "i8" I64, "f8" F64, "u2" U32, "u8" I64, "i1" I32, "i2" I32)
 }
 
 #[track_caller]
@@ -44,7 +45,7 @@ fn every_type_loads() -> Result<()> {
     for device in &*DEVICES {
         let tensors = Tensor::read_safetensors(Cursor::new(fixture!("types.safetensors")), device)?;
         assert_eq!(tensors.len(), 13);
-        assert_counts(&tensors["bf16"], DType::F32, device);
+        assert_counts(&tensors["bf16"], DType::BF16, device);
         for (code, file, dtype) in types() {
             assert_counts(&Tensor::read_npy(file, device)?, dtype, device);
             assert_counts(&tensors[code], dtype, device);
@@ -56,7 +57,7 @@ fn every_type_loads() -> Result<()> {
 #[test]
 fn a_view_is_written_as_numpy_writes_it() -> Result<()> {
     for device in &*DEVICES {
-        for (code, file, dtype) in &types()[..5] {
+        for (code, file, dtype) in &types()[..8] {
             let columns = Tensor::from_slice(&[9, 9, 0, 3, 1, 4, 2, 5], [4, 2], device)?.cast(*dtype)?;
             let mut written = Vec::new();
             columns.narrow(0, 1, 3)?.t()?.write_npy(&mut written)?;
@@ -104,26 +105,49 @@ fn conversions_keep_extreme_values() -> Result<()> {
     for device in &*DEVICES {
         assert_eq!(vector(ElementType::I8, &[[0x80], [0x7f]], device)?.to_vec::<i32>()?, [-128, 127]);
         assert_eq!(vector(ElementType::U16, &[[0xff; 2]], device)?.to_vec::<u32>()?, [65535]);
-        assert_eq!(vector(ElementType::BF16, &[[0x49, 0xc0]], device)?.to_vec::<f32>()?, [-3.140625]);
-        let ends = [-(1i64 << 31), (1 << 31) - 1].map(i64::to_le_bytes);
-        assert_eq!(vector(ElementType::I64, &ends, device)?.to_vec::<i32>()?, [i32::MIN, i32::MAX]);
-        let special = [f64::NEG_INFINITY, -0.0, f64::NAN].map(f64::to_le_bytes);
-        let special = vector(ElementType::F64, &special, device)?.to_vec::<f32>()?;
-        assert_eq!(format!("{special:?}"), "[-inf, -0.0, NaN]");
+        assert_eq!(
+            vector(ElementType::BF16, &[[0x49, 0xc0]], device)?.to_vec::<bf16>()?[0].to_f32(),
+            -3.140625
+        );
+        let ends = [i64::MIN, i64::MAX].map(i64::to_le_bytes);
+        assert_eq!(vector(ElementType::I64, &ends, device)?.to_vec::<i64>()?, [i64::MIN, i64::MAX]);
+        let special = [f64::NEG_INFINITY, -0.0, f64::NAN, 1e300].map(f64::to_le_bytes);
+        let special = vector(ElementType::F64, &special, device)?.to_vec::<f64>()?;
+        assert_eq!(format!("{special:?}"), "[-inf, -0.0, NaN, 1e300]");
     }
     Ok(())
 }
 
 #[test]
-fn a_value_that_would_change_is_named() {
-    let problem = |element, value| vector(element, &[[0; 8], value], &Device::cpu()).unwrap_err().to_string();
+fn nothing_is_narrowed() -> Result<()> {
+    let wide = vector(ElementType::U64, &[[0; 8], [0xff; 8]], &Device::cpu()).unwrap_err();
     assert_eq!(
-        problem(ElementType::I64, (1i64 << 31).to_le_bytes()),
-        "from_array: tensors have no i64, and element 1 of the array, 2147483648, does not fit i32"
+        wide.to_string(),
+        "from_array: tensors have no u64, and element 1 of the array, 18446744073709551615, does not fit i64"
     );
-    assert!(problem(ElementType::U64, [0xff; 8]).ends_with("18446744073709551615, does not fit u32"));
-    assert!(problem(ElementType::F64, 1e300f64.to_le_bytes()).contains("1e300, is not exactly an f32"));
-    assert!(problem(ElementType::F64, 0.1f64.to_le_bytes()).ends_with("`astype('float32')`"));
+    let narrow = GpuConfig::new().adapter(0).profile(Profile::Baseline).open()?.into();
+    let refused = Tensor::read_npy(fixture!("f8.npy"), &narrow).unwrap_err().to_string();
+    assert!(refused.starts_with("read_npy") && refused.contains("f64"), "{refused}");
+    Ok(())
+}
+
+#[test]
+fn archives_of_numpy() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("saved.npz");
+    for device in &*DEVICES {
+        for file in [fixture!("plain.npz"), fixture!("compressed.npz")] {
+            Tensor::save_npz(&path, &Tensor::read_npz(Cursor::new(file), device)?)?;
+            let tensors = Tensor::load_npz(&path, device)?;
+            assert_counts(&tensors["layer/weight"], DType::F16, device);
+            assert_eq!(tensors["arr_0"].to_scalar::<f32>()?, 2.5);
+            assert_eq!(tensors["turned"].shape(), [2, 3, 4]);
+            assert_eq!(tensors["turned"].to_vec::<i32>()?, (0..24).collect::<Vec<_>>());
+        }
+        let lying = Tensor::read_npz(Cursor::new(fixture!("lying.npz")), device).unwrap_err();
+        assert!(lying.to_string().contains("huge"), "{lying}");
+    }
+    Ok(())
 }
 
 #[test]

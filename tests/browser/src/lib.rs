@@ -47,7 +47,8 @@ macro_rules! tests {
 }
 
 tests! {
-    everywhere: randn_and_matmul, rows_and_reductions, halves_and_bools, special_values, a_bad_index, to_device;
+    everywhere: randn_and_matmul, rows_and_reductions, halves_and_bools, special_values, a_bad_index, to_device,
+        a_training_step, longs_bytes_and_orders;
     once:
         runtime::opening_devices,
         runtime::a_users_kernel,

@@ -1,6 +1,6 @@
 //! Tensors against plain maths. The native suite is the thorough one; this reaches each kernel once.
 
-use warpweft_tensor::{DType, Device, Result, Tensor, f16};
+use warpweft_tensor::{Conv, DType, Device, Pool, Result, Sgd, Tensor, f16};
 
 async fn read(tensor: &Tensor) -> Result<Vec<f64>> {
     Ok(tensor.cast(DType::F32)?.to_vec_async::<f32>().await?.into_iter().map(f64::from).collect())
@@ -109,5 +109,33 @@ pub(crate) async fn to_device(device: &Device) -> Result<()> {
     let moved = Tensor::from_slice(&[1, 2, 3, 4], [2, 2], device)?.t()?.to_device_async(&other).await?;
     moved.synchronize_async().await?;
     assert_eq!((moved.device(), moved.to_vec_async::<i32>().await?), (&other, vec![1, 3, 2, 4]));
+    Ok(())
+}
+
+pub(crate) async fn a_training_step(device: &Device) -> Result<()> {
+    let x = Tensor::arange(0f32, 8.0, 1.0, device)?.reshape([1, 2, 4])?.tracked()?;
+    let mut w = Tensor::from_slice(&[1f32, 2.0, 3.0, 4.0], [1, 2, 2], device)?.tracked()?;
+    // The windows give 34, 44 and 54, and the pool keeps the last two.
+    let pooled = x.conv1d(&w, None, Conv::new())?.max_pool1d(Pool::new(2).stride(1))?;
+    assert_eq!(pooled.to_vec_async::<f32>().await?, [44.0, 54.0]);
+    let gradients = pooled.sum(..)?.backward()?;
+    let of_x = gradients.get(&x).expect("it is tracked");
+    assert_eq!(of_x.to_vec_async::<f32>().await?, [0.0, 1.0, 3.0, 2.0, 0.0, 3.0, 7.0, 4.0]);
+    Sgd::new(1.0).step([&mut w], &gradients)?;
+    assert_eq!(w.to_vec_async::<f32>().await?, [-2.0, -3.0, -8.0, -9.0]);
+    Ok(())
+}
+
+pub(crate) async fn longs_bytes_and_orders(device: &Device) -> Result<()> {
+    let longs = Tensor::from_slice(&[3i64 << 40, -7, 0], [3], device)?;
+    let (sorted, places) = longs.floor_div(2)?.sort(0, false)?;
+    assert_eq!(sorted.cumsum(0)?.to_vec_async::<i64>().await?, [-4, -4, (3 << 39) - 4]);
+    let bytes = Tensor::cat([places.cast(DType::U8)?, Tensor::full([2], 255u8, device)?], 0)?;
+    assert_eq!((bytes + 1)?.to_vec_async::<u8>().await?, [2, 3, 1, 0, 0]);
+    assert_eq!(
+        longs.cast(DType::BF16)?.eval_async().await?.nonzero_async().await?.to_vec_async::<u32>().await?,
+        [0, 1]
+    );
+    assert_eq!(longs.cast(DType::F64).is_ok(), device.as_gpu().is_none());
     Ok(())
 }

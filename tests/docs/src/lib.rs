@@ -29,6 +29,10 @@ struct Shapes;
 struct Tensors;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/gradients.md")]
+struct Gradients;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/formulas.md")]
 struct Formulas;
 

@@ -18,9 +18,11 @@ fn every_pair_of_dtypes(device: &Device) -> Outcome {
     for from in DTYPES {
         let source = Array::vector(&values, from);
         for to in DTYPES {
-            let wanted = match (from, to) {
-                (DType::I32, DType::U32) => source.map(|x| (x as i64 as u32).into()),
-                (DType::U32, DType::I32) => source.map(|x| (x as i64 as i32).into()),
+            let wanted = match to {
+                _ if from.is_float() => source.clone(),
+                DType::U32 => source.map(|x| (x as i64 as u32).into()),
+                DType::I32 => source.map(|x| (x as i64 as i32).into()),
+                DType::U8 => source.map(|x| (x as i64 as u8).into()),
                 _ => source.clone(),
             };
             assert_exact(&source.on(device)?.cast(to)?, &wanted.cast(to), (from, to));

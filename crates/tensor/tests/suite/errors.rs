@@ -50,7 +50,6 @@ fn elementwise() -> Outcome {
         [DType::F32, DType::U32, DType::I32, DType::Bool].map(|d| zeros(&[2, 3], d));
     let (float, unsigned, signed, flags) = (float?, unsigned?, signed?, flags?);
     assert_fails(&float + float.t()?, "add: [2, 3] and [3, 2] do not broadcast");
-    assert_fails(&unsigned * &signed, "mul: no dtype holds both u32 and i32; cast one");
     assert_fails(&unsigned + -1, "add: -1 is out of range for u32");
     assert_fails(signed.lt(u32::MAX), "lt: 4294967295 is out of range for i32");
     assert_fails(&float & &float, "and: it is not defined on f32");
@@ -82,7 +81,7 @@ fn products_and_reductions() -> Outcome {
         x.layer_norm(None, Some(&short), 0.1),
         "the bias is [2], but the last axis of [2, 3] needs [3]",
     );
-    assert_fails(x.layer_norm(None, None, f32::NAN), "layer_norm: epsilon is NaN");
+    assert_fails(x.layer_norm(None, None, f64::NAN), "layer_norm: epsilon is NaN");
     assert_fails(x.index_select(0, &short), "index_select: the indices are f32, not u32 or i32");
     assert_fails(x.narrow(0, 0, 0)?.index_select(0, &zeros(&[1], DType::U32)?), "no index is in range");
     Ok(())

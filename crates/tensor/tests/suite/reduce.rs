@@ -70,7 +70,7 @@ fn every_dtype(device: &Device) -> Outcome {
             (values.placed(Place { offset: 4, ..Place::DENSE }, device).expect("it is small"), values, axis)
         });
         let (x, values, axis) = sum;
-        let counted = if dtype == DType::Bool { DType::U32 } else { dtype };
+        let counted = if matches!(dtype, DType::Bool | DType::U8) { DType::U32 } else { dtype };
         assert_exact(&x.sum_keepdim(axis)?, &values.sum(&[axis]).typed(counted), ("sum", dtype));
         let averaged = if dtype.is_float() { dtype } else { DType::F32 };
         assert_close(

@@ -1,10 +1,12 @@
-//! A dense array of f64s, which holds every dtype exactly, and whose operations go index by index.
+//! A dense array of f64s, which holds every dtype exactly but the largest i64s, and whose operations go index by index.
 
 use std::ops::Range;
 
-use warpweft_tensor::{DType, Device, Result, Tensor, f16};
+use warpweft_tensor::{DType, Device, Result, Tensor, bf16, f16};
 
-pub(crate) const DTYPES: [DType; 5] = [DType::F32, DType::F16, DType::U32, DType::I32, DType::Bool];
+/// Those that every device has.
+pub(crate) const DTYPES: [DType; 8] =
+    [DType::F32, DType::F16, DType::U32, DType::I32, DType::Bool, DType::BF16, DType::U8, DType::I64];
 
 /// What a tensor of `dtype` holds once the float `value` is cast to it.
 pub(crate) fn stored(value: f64, dtype: DType) -> f64 {
@@ -13,6 +15,10 @@ pub(crate) fn stored(value: f64, dtype: DType) -> f64 {
         DType::F16 => f16::from_f32(value as f32).into(),
         DType::U32 => (value as u32).into(),
         DType::I32 => (value as i32).into(),
+        DType::BF16 => bf16::from_f32(value as f32).into(),
+        DType::U8 => (value as u8).into(),
+        DType::I64 => value as i64 as f64,
+        DType::F64 => value,
         _ => (value != 0.0).into(),
     }
 }
@@ -59,7 +65,7 @@ impl Array {
     pub(crate) fn whole(shape: &[usize], dtype: DType, seed: u64) -> Self {
         let range = match dtype {
             DType::Bool => 0.0..2.0,
-            DType::U32 => 0.0..9.0,
+            DType::U32 | DType::U8 => 0.0..9.0,
             _ => -4.0..5.0,
         };
         Self::random(shape, DType::F32, range, seed).map(f64::floor).cast(dtype)
@@ -71,6 +77,10 @@ impl Array {
             DType::F16 => tensor.to_vec::<f16>()?.into_iter().map(f64::from).collect(),
             DType::U32 => tensor.to_vec::<u32>()?.into_iter().map(f64::from).collect(),
             DType::I32 => tensor.to_vec::<i32>()?.into_iter().map(f64::from).collect(),
+            DType::BF16 => tensor.to_vec::<bf16>()?.into_iter().map(f64::from).collect(),
+            DType::U8 => tensor.to_vec::<u8>()?.into_iter().map(f64::from).collect(),
+            DType::I64 => tensor.to_vec::<i64>()?.into_iter().map(|x| x as f64).collect(),
+            DType::F64 => tensor.to_vec()?,
             _ => tensor.to_vec::<bool>()?.into_iter().map(f64::from).collect(),
         };
         Ok(Self { shape: tensor.shape().into(), dtype: tensor.dtype(), values })
@@ -84,6 +94,12 @@ impl Array {
             DType::F16 => Tensor::from_vec(values.map(|&x| f16::from_f32(x as f32)).collect(), shape, device),
             DType::U32 => Tensor::from_vec(values.map(|&x| x as u32).collect(), shape, device),
             DType::I32 => Tensor::from_vec(values.map(|&x| x as i32).collect(), shape, device),
+            DType::BF16 => {
+                Tensor::from_vec(values.map(|&x| bf16::from_f32(x as f32)).collect(), shape, device)
+            }
+            DType::U8 => Tensor::from_vec(values.map(|&x| x as u8).collect(), shape, device),
+            DType::I64 => Tensor::from_vec(values.map(|&x| x as i64).collect(), shape, device),
+            DType::F64 => Tensor::from_slice(&self.values, shape, device),
             _ => Tensor::from_vec(values.map(|&x| x != 0.0).collect(), shape, device),
         }
     }

@@ -13,15 +13,18 @@ pub(crate) fn ulps(got: f64, wanted: f64, dtype: DType) -> f64 {
     let (digits, least_exponent) = match dtype {
         DType::F32 => (23, -126),
         DType::F16 => (10, -14),
+        DType::BF16 => (7, -126),
+        DType::F64 => (52, -1022),
         _ => return if got == wanted { 0.0 } else { f64::INFINITY },
     };
     let rounded = stored(wanted, dtype);
-    let flushed = dtype == DType::F32 && got == 0.0 && wanted.abs() < f32::MIN_POSITIVE.into();
+    let flushed =
+        matches!(dtype, DType::F32 | DType::BF16) && got == 0.0 && wanted.abs() < f32::MIN_POSITIVE.into();
     if !got.is_finite() || !rounded.is_finite() {
         return if got == rounded || (got.is_nan() && wanted.is_nan()) { 0.0 } else { f64::INFINITY };
     }
     let exponent = (wanted.abs().log2().floor() as i32).max(least_exponent);
-    if flushed { 0.0 } else { (got - wanted).abs() / 2f64.powi(exponent - digits) }
+    if flushed { 0.0 } else { (got - wanted).abs() / f64::from(exponent - digits).exp2() }
 }
 
 #[track_caller]

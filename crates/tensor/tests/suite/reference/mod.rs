@@ -5,6 +5,7 @@ mod compare;
 mod place;
 pub(crate) mod products;
 pub(crate) mod scalar;
+pub(crate) mod windows;
 
 pub(crate) use array::{Array, DTYPES, stored};
 pub(crate) use compare::{assert_close, assert_exact, assert_fails, ulps};

@@ -67,7 +67,7 @@ impl<'a> Case<'a> {
     pub(crate) fn check(self, device: &Device) -> Result<()> {
         let [a, b] = [0, 1].map(|side| Array::whole(self.shapes[side], self.dtypes[side], side as u64 + 1));
         let mut product = a.placed(self.places[0], device)?.matmul(&b.placed(self.places[1], device)?)?;
-        let order = [DType::F32, DType::F16, DType::I32, DType::U32];
+        let order = [DType::F64, DType::F32, DType::BF16, DType::F16, DType::I64, DType::I32, DType::U32];
         let dtype = order.into_iter().find(|dtype| self.dtypes.contains(dtype)).expect("no factor is bool");
         let mut wanted = a.matmul(&b).cast(dtype);
         if self.bias_and_relu {
