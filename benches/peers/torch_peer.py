@@ -11,6 +11,8 @@ from dataclasses import dataclass
 import torch
 from timing import LATENCY_SAMPLES, median_time
 
+IMAGES = (32, 128, 56, 56)
+
 
 @dataclass(frozen=True)
 class Case:
@@ -77,6 +79,23 @@ def layer_norm(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor) -> tor
     return torch.nn.functional.layer_norm(x, weight.shape, weight, bias, eps=1e-5)
 
 
+def convolution(bench: Bench, dtype: torch.dtype, channels: int) -> Case:
+    x, planes = bench.normal(*IMAGES).to(dtype), bench.size(128)
+    weights = torch.randn(planes, bench.size(channels), 3, 3, device=bench.device, dtype=dtype)
+    groups = planes // bench.size(channels)
+    return bench.case(lambda x, w: torch.nn.functional.conv2d(x, w, padding=1, groups=groups), x, weights)
+
+
+def weight_gradient(x: torch.Tensor, gradient: torch.Tensor) -> torch.Tensor:
+    return torch.nn.grad.conv2d_weight(x, (x.shape[1], x.shape[1], 3, 3), gradient, padding=1)
+
+
+def index_add(bench: Bench) -> Case:
+    table, rows = bench.normal(1 << 15, 512), bench.normal(1 << 16, 512)
+    indices = torch.randint(len(table), (len(rows),), device=bench.device)
+    return bench.case(lambda table, rows: table.index_add(0, indices.to(table.device), rows), table, rows)
+
+
 def small_ops(bench: Bench) -> Case:
     def chain(x: torch.Tensor, rotation: torch.Tensor) -> torch.Tensor:
         for _ in range(1000):
@@ -129,6 +148,16 @@ CASES: dict[str, Callable[[Bench], Case]] = {
     "gemm_f16_ragged": lambda b: b.case(
         torch.matmul, b.normal(4095, 4093).half(), b.normal(4093, 4097).half()
     ),
+    "gemm_f64": lambda b: b.case(torch.matmul, b.normal(2048, 2048).double(), b.normal(2048, 2048).double()),
+    "conv_f32": lambda b: convolution(b, torch.float32, 128),
+    "conv_f16": lambda b: convolution(b, torch.float16, 128),
+    "conv_depthwise": lambda b: convolution(b, torch.float32, 1),
+    "conv_weight_gradient": lambda b: b.case(weight_gradient, b.normal(*IMAGES), b.normal(*IMAGES)),
+    "max_pool": lambda b: b.case(lambda x: torch.nn.functional.max_pool2d(x, 3, 2, 1), b.normal(*IMAGES)),
+    "argsort": lambda b: b.case(lambda x: x.sort(stable=True).values, b.normal(1 << 26)),
+    "argsort_rows": lambda b: b.case(lambda x: x.sort(stable=True).values, b.normal(16384, 4096)),
+    "argmax_rows": lambda b: b.case(lambda x: x.argmax(1), b.normal(16384, 4096)),
+    "index_add": index_add,
     "minilm_b1": lambda b: minilm(b, 1),
     "minilm_b64": lambda b: minilm(b, 64),
 }
@@ -153,6 +182,8 @@ def main() -> int:
 
     # Hold PyTorch to our arithmetic: no TF32, and f16 products summed in f32 throughout.
     torch.set_float32_matmul_precision("highest")
+    torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
     torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
 
     failed = False

@@ -4,6 +4,7 @@
 
 mod case;
 mod formulas;
+mod layers;
 mod matmul;
 mod memory_bound;
 mod model;
@@ -19,7 +20,7 @@ pub use primitives::sweep_primitives;
 pub use shapes::{missing_input, sweep_tiles};
 use warpweft_expr::Tier;
 use warpweft_tensor::{
-    DType::{F16, F32},
+    DType::{F16, F32, F64},
     Device,
 };
 
@@ -46,6 +47,16 @@ pub const CASES: &[(&str, Setup)] = &[
     ("gemv_f32", |device| Gemm::new([1, 1, 4096, 14336], F32).transposed().case(device)),
     ("gemm_f16", |device| Gemm::new([1, 4096, 4096, 4096], F16).case(device)),
     ("gemm_f16_ragged", |device| Gemm::new([1, 4095, 4093, 4097], F16).case(device)),
+    ("gemm_f64", |device| Gemm::new([1, 2048, 2048, 2048], F64).case(device)),
+    ("conv_f32", |device| layers::convolution(device, F32, 128)),
+    ("conv_f16", |device| layers::convolution(device, F16, 128)),
+    ("conv_depthwise", |device| layers::convolution(device, F32, 1)),
+    ("conv_weight_gradient", layers::weight_gradient),
+    ("max_pool", layers::max_pool),
+    ("argsort", |device| layers::argsort(device, 1)),
+    ("argsort_rows", |device| layers::argsort(device, 16384)),
+    ("argmax_rows", layers::argmax),
+    ("index_add", layers::index_add),
     ("reduce_u32", |device| primitives::reduce(device, 26)),
     ("reduce_u32_2p10", |device| primitives::reduce(device, 10)),
     ("reduce_u32_2p14", |device| primitives::reduce(device, 14)),

@@ -33,6 +33,8 @@ const fn gemm(m: u64, k: u64, n: u64) -> Work {
     Work::Flops(2 * m * k * n)
 }
 
+const IMAGE_BYTES: u64 = 4 * 32 * 128 * 56 * 56;
+const CONVOLUTION: Work = gemm(128, 128 * 9, 32 * 56 * 56);
 const FIELD: Work = Work::Items(1920 * 1080, "points");
 const CELLS: Work = Work::Items(2000 * 2000, "cells");
 const POINTS: Work = Work::Items(100_000_000, "points");
@@ -57,6 +59,16 @@ const CASES: &[Case] = &[
     case("gemv_f32", "1×4096 by 4096×14336, stored transposed", Work::Bytes(4 * 4096 * 14336)),
     case("gemm_f16", "4096 square, f16", gemm(4096, 4096, 4096)),
     case("gemm_f16_ragged", "4095×4093 by 4093×4097, f16", gemm(4095, 4093, 4097)),
+    case("gemm_f64", "2048 square, f64", gemm(2048, 2048, 2048)),
+    case("conv_f32", "32×128×56×56 under 128 3×3 filters, padding 1", CONVOLUTION),
+    case("conv_f16", "the same in f16", CONVOLUTION),
+    case("conv_depthwise", "the same in f32, a filter for each channel", Work::Bytes(2 * IMAGE_BYTES)),
+    case("conv_weight_gradient", "the gradient of `conv_f32`'s weights", CONVOLUTION),
+    case("max_pool", "those images by 3×3 windows, stride 2", Work::Bytes(IMAGE_BYTES * 5 / 4)),
+    case("argsort", "2^26 f32, stable, giving values and indices", items(26)),
+    case("argsort_rows", "the same for each row of 16384×4096", items(26)),
+    case("argmax_rows", "16384×4096 f32, along the last axis", passes(1)),
+    case("index_add", "65536 rows of 512 f32 into 32768; ours is repeatable", passes(1)),
     case("reduce_u32", "sum of 2^26 u32", items(26)),
     case("reduce_u32_2p10", "2^10", items(10)),
     case("reduce_u32_2p14", "2^14", items(14)),

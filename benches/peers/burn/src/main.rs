@@ -8,11 +8,13 @@ use std::error::Error;
 use std::time::Instant;
 
 use burn::tensor::activation::softmax;
+use burn::tensor::module::conv2d;
+use burn::tensor::ops::ConvOptions;
 use burn::tensor::{DType, Device, DeviceKind, Distribution, Tensor};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const CASES: [&str; 4] = ["gemm_f32", "gemm_f16", "sum", "softmax"];
+const CASES: [&str; 6] = ["gemm_f32", "gemm_f16", "conv_f32", "conv_f16", "sum", "softmax"];
 const IMPLEMENTATION: &str = if cfg!(feature = "spirv") { "burn_spirv" } else { "burn_wgsl" };
 const NORMAL: Distribution = Distribution::Normal(0.0, 1.0);
 
@@ -42,6 +44,8 @@ fn main() -> Result<()> {
     let Measurement { seconds, repetitions, error } = match case {
         "gemm_f32" => gemm(&open(), side, DType::F32)?,
         "gemm_f16" => gemm(&open(), side, DType::F16)?,
+        "conv_f32" => convolution(&open(), side / 32, DType::F32)?,
+        "conv_f16" => convolution(&open(), side / 32, DType::F16)?,
         "sum" => sum(&open(), 4 * side * side)?,
         "softmax" => row_softmax(&open(), 4 * side, side)?,
         _ => return Err(format!("no case is named {case}; the cases are {}", CASES.join(", ")).into()),
@@ -72,6 +76,24 @@ fn gemm(device: &Device, side: usize, dtype: DType) -> Result<Measurement> {
         (row * side + column, (0..side).map(term).sum())
     });
     measure(device, || a.clone().matmul(b.clone()), expected)
+}
+
+fn convolution(device: &Device, planes: usize, dtype: DType) -> Result<Measurement> {
+    const SIDE: usize = 56;
+    let x = Tensor::<4>::random([32, planes, SIDE, SIDE], NORMAL, (device, dtype));
+    let weights = Tensor::<4>::random([planes, planes, 3, 3], NORMAL, (device, dtype));
+    let (host_x, host_weights) = (read(x.clone())?, read(weights.clone())?);
+    let expected = (0..host_x.len()).step_by(9973).map(|index| {
+        let (plane, row, column) = (index / SIDE / SIDE, index / SIDE % SIDE, index % SIDE);
+        let term = |k: usize| {
+            let [y, x] = [row + k / 3 % 3, column + k % 3].map(|at| at.checked_sub(1).filter(|&at| at < SIDE));
+            let value = host_x[((plane / planes * planes + k / 9) * SIDE + y?) * SIDE + x?];
+            Some(f64::from(value) * f64::from(host_weights[plane % planes * planes * 9 + k]))
+        };
+        (index, (0..planes * 9).filter_map(term).sum())
+    });
+    let options = || ConvOptions::new([1, 1], [1, 1], [1, 1], 1);
+    measure(device, || conv2d(x.clone(), weights.clone(), None, options()), expected)
 }
 
 fn sum(device: &Device, length: usize) -> Result<Measurement> {
