@@ -118,7 +118,7 @@ pub struct Matmul {
     /// distance between images of the output then follow [`MatmulParams`], `b_stride` is the vectors between two
     /// pixels, and `b_k_stride` those of one tap.
     pub patches: bool,
-    /// Whether K is a whole number of steps, so that no load needs a mask.
+    /// Whether K is a whole number of steps, so that no load needs a mask. For patches, whether the channels are.
     pub whole_steps: bool,
     /// The number of batch axes.
     pub batch_rank: u8,

@@ -123,8 +123,9 @@ fn launch(
         along_k: access[side].along_k,
         vector: access[side].vector,
     });
+    let unbroken = patches.map_or(k, |geometry| geometry.channels as u32);
     let (whole_steps, batch_rank, f16) =
-        (k.is_multiple_of(depth), product.batch.len() as u8, gpu.capabilities().f16);
+        (unbroken.is_multiple_of(depth), product.batch.len() as u8, gpu.capabilities().f16);
     let groups = u64::from(m.div_ceil(tile_m))
         * u64::from(n.div_ceil(tile_n))
         * u64::from(splits)

@@ -166,7 +166,7 @@ fn sorts_and_windows(config: GpuConfig) -> Outcome {
 /// 8 GiB on a discrete GPU, which must have 24. Anything else gets 8 MiB, under bindings that are as much smaller.
 #[test]
 fn a_tensor_of_four_bindings() -> Outcome {
-    let (device, gpu) = open(gpu_config());
+    let (device, gpu) = open(gpu_config().memory_budget(24 << 30));
     let is_large =
         gpu.info().kind == AdapterKind::Discrete && std::env::var_os("WARPWEFT_TEST_SMALL").is_none();
     let (device, rows, columns) = if is_large {
