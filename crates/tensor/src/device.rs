@@ -9,7 +9,7 @@ use std::{
 };
 
 use warpweft_kernels::Job;
-use warpweft_runtime::{self as runtime, Buffer, Gpu, GpuConfig};
+use warpweft_runtime::{self as runtime, Buffer, Gpu, GpuConfig, internal::Bytes};
 
 use crate::{DType, Result, cpu, error::invalid};
 
@@ -139,6 +139,20 @@ impl Device {
         match self.supports(dtype) {
             true => Ok(()),
             false => Err(invalid!(op, "{self} has no {dtype}; use the CPU, or cast to f32 there first")),
+        }
+    }
+
+    /// Refuses a result that could never be stored, before any of its pieces is.
+    pub(crate) fn check_budget(&self, op: &'static str, shape: &[usize], dtype: DType) -> Result<()> {
+        let bytes = shape.iter().fold(dtype.size() as u64, |bytes, &size| bytes.saturating_mul(size as u64));
+        match self.gpu.as_ref().map(Gpu::memory_budget) {
+            Some(budget) if bytes > budget => Err(invalid!(
+                op,
+                "{dtype} {shape:?} needs {}, and the memory budget is {}",
+                Bytes(bytes),
+                Bytes(budget)
+            )),
+            _ => Ok(()),
         }
     }
 

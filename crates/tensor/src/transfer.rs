@@ -17,6 +17,7 @@ macro_rules! reads {
         /// For another rank; otherwise as [`Self::to_vec_async`].
         pub async fn $async_name<T: Element>(&self) -> Result<$output> {
             let $sizes = self.dims_for(stringify!($name))?;
+            self.check_dtype(stringify!($name), T::DTYPE)?;
             let $values: Vec<T> = self.to_vec_async().await?;
             $shape
         }
@@ -28,6 +29,7 @@ macro_rules! reads {
         #[cfg(not(target_family = "wasm"))]
         pub fn $name<T: Element>(&self) -> Result<$output> {
             let $sizes = self.dims_for(stringify!($name))?;
+            self.check_dtype(stringify!($name), T::DTYPE)?;
             let $values: Vec<T> = self.to_vec()?;
             $shape
         }
@@ -150,8 +152,9 @@ impl Tensor {
         to_vec3, to_vec3_async -> Vec<Vec<Vec<T>>> = |values, [planes, count, len]| rows(rows(values, planes * count, len)?, planes, count);
     }
 
-    /// The same values on `device`: this tensor if it is there already, and otherwise a contiguous copy, which is
-    /// not [tracked](Self::tracked).
+    /// The same values on `device`: this tensor if it is there already, and otherwise a contiguous copy.
+    ///
+    /// Gradients flow back through it, except in a browser, where `backward` cannot wait for the copy and says so.
     ///
     /// # Errors
     /// As [`Self::to_vec_async`], or where `device` has no room.
@@ -162,7 +165,7 @@ impl Tensor {
         let bytes = self.bytes_async().await?;
         let bytes = if self.device().as_gpu().is_some() { bytes.to_vec_async().await?.into() } else { bytes };
         let (device, dtype, shape) = (device.clone(), self.dtype(), self.layout.shape.clone());
-        offload(move || Self::from_host_bytes(bytes, dtype, &shape, &device)).await
+        Ok(offload(move || Self::from_host_bytes(bytes, dtype, &shape, &device)).await?.copy_of(self))
     }
 
     /// The blocking form of [`Self::to_device_async`].
@@ -176,7 +179,20 @@ impl Tensor {
         }
         let bytes = self.bytes()?;
         let bytes = if self.device().as_gpu().is_some() { bytes.to_vec()?.into() } else { bytes };
-        Self::from_host_bytes(bytes, self.dtype(), self.shape(), device)
+        Ok(Self::from_host_bytes(bytes, self.dtype(), self.shape(), device)?.copy_of(self))
+    }
+
+    /// This new copy, with its gradient sent back to the device of `source`.
+    fn copy_of(self, source: &Self) -> Self {
+        self.with_gradient(source, |_| {
+            let home = source.device().clone();
+            #[cfg(not(target_family = "wasm"))]
+            return move |g: Self| g.to_device(&home);
+            #[cfg(target_family = "wasm")]
+            return move |_| {
+                Err(invalid!("backward", "a page cannot wait to move a gradient to {home}; track the copy"))
+            };
+        })
     }
 
     /// A tensor on `device` of `bytes`, which are on the host and fill `shape`.

@@ -116,11 +116,13 @@ fn main(
     {%- if op == RowOp::RootMeanSquare %}
     const mean = 0.0;
     {%- else %}
+    // Summed about the first value, so that the mean of a constant row is exact.
+    let origin = value(start * WIDTH, Values()){% if four %}.x{% endif %};
     var sum = Values();
     {%- for n in 0..held %}
-    sum += select(Values(), v{{n}}, at{{n}} < p.len);
+    sum += select(Values(), v{{n}} - origin, at{{n}} < p.len);
     {%- endfor %}
-    let mean = div_f32(team_sum(own_sum(sum), lanes), count);
+    let mean = sealed_f32(origin + div_f32(team_sum(own_sum(sum), lanes), count));
     {%- endif %}
     var squares = Values();
     {%- for n in 0..held %}

@@ -43,3 +43,7 @@ struct Tables;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/evaluating.md")]
 struct Evaluating;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/porting.md")]
+struct Porting;

@@ -78,10 +78,12 @@ fn log_softmax(values: &mut [f32], len: usize) {
     });
 }
 
-/// The variance is taken about the mean, in a second pass, so that a large mean cancels nothing.
+/// The mean is taken about the first value and the variance about the mean, so that a large mean cancels nothing.
 fn standardize(values: &mut [f32], len: usize, epsilon: f32, centred: bool) {
     vectorized!(for row in values.chunks_exact_mut(len) {
-        let mean = if centred { fold(row, 0.0, |x| x, |a, b| a + b) / len as f32 } else { 0.0 };
+        let origin = row[0];
+        let mean =
+            if centred { origin + fold(row, 0.0, |x| x - origin, |a, b| a + b) / len as f32 } else { 0.0 };
         let variance = fold(row, 0.0, |x| (x - mean) * (x - mean), |a, b| a + b) / len as f32;
         let scale = 1.0 / (variance + epsilon).sqrt();
         row.iter_mut().for_each(|x| *x = (*x - mean) * scale);

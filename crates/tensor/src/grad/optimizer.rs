@@ -16,8 +16,7 @@ fn step<'a, S>(
 ) -> Result<()> {
     let mut changes = Vec::new();
     for (position, parameter) in parameters.into_iter().enumerate() {
-        let Some(id) = parameter.trace.as_ref().filter(|trace| trace.edges.is_empty()).map(|trace| trace.id)
-        else {
+        let Some(id) = parameter.parameter_id() else {
             return Err(invalid!(
                 op,
                 "tensor {position}, {parameter:?}, is no parameter; make it one with `tracked`"
@@ -30,7 +29,7 @@ fn step<'a, S>(
         changes.push((value.cast(parameter.dtype())?.eval()?, parameter, id, state));
     }
     for (value, parameter, id, state) in changes {
-        *parameter = Tensor { trace: parameter.trace.take(), ..value };
+        parameter.set_values(&value)?;
         states.insert(id, state);
     }
     Ok(())
@@ -97,7 +96,7 @@ impl Sgd {
     ///
     /// # Errors
     /// For a tensor that is no [parameter](Tensor::tracked), a negative or NaN setting, or as [`Tensor::eval`]. Then
-    /// nothing has changed.
+    /// nothing has changed. On a GPU a bad index is found later, and spoils the parameters: read the loss first to find it.
     pub fn step<'a>(
         &mut self,
         parameters: impl IntoIterator<Item = &'a mut Tensor>,

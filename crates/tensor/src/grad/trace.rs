@@ -116,6 +116,30 @@ impl Tensor {
         }
     }
 
+    /// Gives this [parameter](Self::tracked) new values, as writing to `.data` does in PyTorch. It stays the same
+    /// parameter, so an optimiser keeps its state; clones keep the old values.
+    ///
+    /// # Errors
+    /// Where it is no parameter, or `values` has another shape, dtype or device; otherwise as [`Self::eval`].
+    pub fn set_values(&mut self, values: &Self) -> Result<()> {
+        const OP: &str = "set_values";
+        if self.parameter_id().is_none() {
+            return Err(invalid!(OP, "{self:?} is no parameter; make it one with `tracked`"));
+        }
+        self.check_same_device(OP, values)?;
+        if (self.shape(), self.dtype()) != (values.shape(), values.dtype()) {
+            return Err(invalid!(OP, "{self:?} cannot take the values of {values:?}"));
+        }
+        let values = values.eval()?;
+        *self = Self { trace: self.trace.take(), ..values };
+        Ok(())
+    }
+
+    /// What tells it from other parameters, if it is one.
+    pub(super) fn parameter_id(&self) -> Option<u64> {
+        self.trace.as_ref().filter(|trace| trace.edges.is_empty()).map(|trace| trace.id)
+    }
+
     /// Whether it is a [parameter](Self::tracked), or was computed from one outside [`no_grad`].
     pub fn is_tracked(&self) -> bool {
         self.trace.is_some()

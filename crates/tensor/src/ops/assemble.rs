@@ -35,6 +35,7 @@ impl Tensor {
         parts: Vec<(Self, Layout)>,
     ) -> Result<Self> {
         let device = parts[0].0.device().clone();
+        device.check_budget(op, shape, dtype)?;
         let parts = parts.into_iter().filter(|(part, _)| !part.is_empty());
         let (inputs, places): (Vec<_>, Vec<_>) = parts.unzip();
         let inputs = inputs

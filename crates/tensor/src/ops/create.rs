@@ -173,6 +173,7 @@ impl Tensor {
     /// # Errors
     /// For a step of zero, a bound that is not finite, bools, or 2^32 values or more.
     pub fn arange<T: Element>(start: T, end: T, step: T, device: &Device) -> Result<Self> {
+        device.check_dtype("arange", T::DTYPE)?;
         let [from, to, by] = [start, end, step].map(T::to_f64);
         let count = (to - from) / by;
         if T::DTYPE == DType::Bool || !count.is_finite() || !by.is_finite() {

@@ -79,6 +79,7 @@ impl Tensor {
         if shape.contains(&0) || (self.len() <= room && indices.len() <= most_picks) {
             return self.pick_at_once(Caller::IndexSelect, axis, indices);
         }
+        self.device().check_budget("index_select", &shape, self.dtype())?;
         let flat = indices.flatten()?;
         let picked = if slice > room {
             let other =

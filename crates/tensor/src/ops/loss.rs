@@ -42,9 +42,10 @@ impl Tensor {
         }
         if self.rank() == 0 || targets.shape() != needed {
             let (dtype, found) = (targets.dtype(), targets.shape());
+            let hint = if dtype.is_float() { "; for classes, cast them to integers" } else { "" };
             return Err(invalid!(
                 OP,
-                "logits of {:?} need {dtype} targets of {needed:?}, not {found:?}",
+                "logits of {:?} need {dtype} targets of {needed:?}, not {found:?}{hint}",
                 self.shape()
             ));
         }
@@ -60,7 +61,7 @@ impl Tensor {
                         axis,
                         &counts.where_cond(&classes, 0)?,
                     )?;
-                    counts.where_cond(picked, 0)?.sum(..)?.neg()? / counts.sum(..)?
+                    counts.where_cond(picked, 0)?.sum(..)?.neg()? / counts.cast(DType::U32)?.sum(..)?
                 }
                 _ => logarithms.gather_for(Caller::CrossEntropy, axis, &classes)?.mean(..)?.neg(),
             }

@@ -142,7 +142,7 @@ impl Tensor {
                 ));
             }
             _ => {
-                let mean = x.mean_over(others)?;
+                let mean = x.centre(others)?;
                 let variance = (&x - mean.detach())?.square()?.mean_over(others)?;
                 (mean, variance)
             }
@@ -230,7 +230,7 @@ impl Tensor {
     }
 
     fn centred(&self, op: RowOp, axis: usize) -> Result<Self> {
-        if op == RowOp::Standardize { self - self.mean_keepdim(axis)? } else { Ok(self.clone()) }
+        if op == RowOp::Standardize { self - self.centre(1 << axis)? } else { Ok(self.clone()) }
     }
 
     fn inverse_root_mean_square(&self, axis: usize, epsilon: f64) -> Result<Self> {

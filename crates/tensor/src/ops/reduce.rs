@@ -38,8 +38,8 @@ pub(super) fn has(mask: u64, axis: usize) -> bool {
 impl Tensor {
     reductions! {
         /// The sum. Floats accumulate in f32, in an order that depends only on the layout and the device;
-        /// integers wrap; bools and u8 give u32. Nothing sums to 0.
-        sum, sum_keepdim => sum_over, "For an axis out of range or named twice.";
+        /// integers wrap; bools and u8 give i64. Nothing sums to 0.
+        sum, sum_keepdim => total_over, "For an axis out of range or named twice.";
         /// The product, in the types of [`Self::sum`]. That of nothing is 1.
         prod, prod_keepdim => prod_over, "For an axis out of range or named twice.";
         /// The mean. Integers and bools give f32. The mean of nothing is NaN.
@@ -70,7 +70,17 @@ impl Tensor {
 
     /// The dtype of a sum or a product.
     pub(super) fn total_dtype(&self) -> DType {
-        if self.dtype().is_float() { self.dtype() } else { self.dtype().widened() }
+        if matches!(self.dtype(), DType::Bool | DType::U8) { DType::I64 } else { self.dtype() }
+    }
+
+    /// These values in a type whose widened form holds a sum of `count` of them as [`Self::total_dtype`] would.
+    pub(super) fn summable(&self, count: usize) -> Result<Self> {
+        let greatest = if self.dtype() == DType::Bool { 1 } else { u8::MAX.into() };
+        if count <= (u32::MAX / greatest) as usize { Ok(self.clone()) } else { self.cast(self.total_dtype()) }
+    }
+
+    fn total_over(&self, mask: u64) -> Result<Self> {
+        self.summable(self.count(mask))?.sum_over(mask)?.cast(self.total_dtype())
     }
 
     /// The sum in the widened dtype.
@@ -78,21 +88,24 @@ impl Tensor {
         Ok(self.reduce(name, Reduction::Sum, mask)?.with_gradient(self, |_| Ok))
     }
 
+    /// The sum, of which that of bools or u8 is a u32.
     pub(crate) fn sum_over(&self, mask: u64) -> Result<Self> {
-        self.wide_sum("sum", mask)?.cast(self.total_dtype())
+        let sum = self.wide_sum("sum", mask)?;
+        if self.dtype().is_float() { sum.cast(self.dtype()) } else { Ok(sum) }
     }
 
     fn prod_over(&self, mask: u64) -> Result<Self> {
-        let product = self.reduce("prod", Reduction::Product, mask)?.with_gradient(self, |_| {
-            let x = Saved::of(self);
-            // The product of the others, found without dividing by a zero.
-            move |g: Self| {
-                let is_zero = x.eq(0)?;
-                let factors = is_zero.where_cond(1, x.wide()?)?;
-                let has_no_other_zero = is_zero.sum_over(mask)?.eq(&is_zero)?;
-                has_no_other_zero.where_cond((g * (factors.prod_over(mask)? / &factors)?)?, 0)
-            }
-        });
+        let product =
+            self.summable(usize::MAX)?.reduce("prod", Reduction::Product, mask)?.with_gradient(self, |_| {
+                let x = Saved::of(self);
+                // The product of the others, found without dividing by a zero.
+                move |g: Self| {
+                    let is_zero = x.eq(0)?;
+                    let factors = is_zero.where_cond(1, x.wide()?)?;
+                    let has_no_other_zero = is_zero.sum_over(mask)?.eq(&is_zero)?;
+                    has_no_other_zero.where_cond((g * (factors.prod_over(mask)? / &factors)?)?, 0)
+                }
+            });
         product.cast(self.total_dtype())
     }
 

@@ -119,7 +119,7 @@ impl Tensor {
                 [rows.whole()?],
             )
         };
-        let [sums] = self.by_rows(axis, |rows| Ok([scan(rows)?]))?;
+        let [sums] = self.summable(self.shape()[axis])?.by_rows(axis, |rows| Ok([scan(rows)?]))?;
         sums.with_gradient(self, |_| move |g: Self| g.flip(axis)?.cumsum(axis)?.flip(axis))
             .cast(self.total_dtype())
     }

@@ -77,7 +77,7 @@ impl Tensor {
     fn spread(&self, mask: u64, correction: usize, root: bool) -> Result<Self> {
         self.in_wide_floats(|x| {
             // The deviations sum to 0, so the mean takes no gradient.
-            let squares = (&x - x.detach().mean_over(mask)?)?.square()?.sum_over(mask)?;
+            let squares = (&x - x.detach().centre(mask)?)?.square()?.sum_over(mask)?;
             let variance = (squares / self.count(mask).saturating_sub(correction))?;
             match root {
                 // The slope of a root at 0 is infinite, but that of a constant's deviation is taken as 0.
@@ -86,6 +86,13 @@ impl Tensor {
                 false => Ok(variance),
             }
         })
+    }
+
+    /// The mean of these floats, taken about the first of them so that a constant's is exact.
+    pub(super) fn centre(&self, mask: u64) -> Result<Self> {
+        let first = |(axis, &size): (usize, &usize)| if has(mask, axis) { size.min(1) } else { size };
+        let origin = self.detach().corner(&self.shape().iter().enumerate().map(first).collect::<Dims>())?;
+        if self.is_empty() { self.mean_over(mask) } else { (self - &origin)?.mean_over(mask)? + origin }
     }
 
     fn logsumexp_over(&self, mask: u64) -> Result<Self> {

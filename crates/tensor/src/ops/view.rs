@@ -78,6 +78,15 @@ impl Tensor {
         self.reshape([self.len()])
     }
 
+    /// The axes from `first` on as one: PyTorch's `flatten(first)`.
+    ///
+    /// # Errors
+    /// For an axis out of range.
+    pub fn flatten_from(&self, first: impl Axis) -> Result<Self> {
+        let (kept, joined) = self.shape().split_at(resolve("flatten_from", first, self.rank())?);
+        self.reshape([kept, &[joined.iter().product()]].concat())
+    }
+
     /// This tensor if it [is contiguous](Self::is_contiguous), and otherwise a copy that is.
     ///
     /// # Errors

@@ -44,7 +44,7 @@ fn constants(device: &Device) -> Outcome {
     assert_eq!(Tensor::full([3], u32::MAX, device)?.to_vec::<u32>()?, [u32::MAX; 3]);
     assert_eq!(Tensor::full([], i32::MIN, device)?.to_scalar::<i32>()?, i32::MIN);
     assert_eq!(Tensor::full([2], -2.5f32, device)?.cast(DType::I32)?.to_vec::<i32>()?, [-2; 2]);
-    assert_eq!(Tensor::full([5, 3], true, device)?.t()?.sum(..)?.to_scalar::<u32>()?, 15);
+    assert_eq!(Tensor::full([5, 3], true, device)?.t()?.sum(..)?.to_scalar::<i64>()?, 15);
     Ok(())
 }
 

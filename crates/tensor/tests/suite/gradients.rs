@@ -10,10 +10,36 @@ use crate::{
 };
 
 on_own_gpus!(no_grad_keeps_nothing_and_training_stays_level, a_saved_product_is_not_computed_again);
-on_every_backend!(random_graphs_match_finite_differences, long_rows_have_gradients);
+on_every_backend!(
+    random_graphs_match_finite_differences,
+    long_rows_have_gradients,
+    gradients_return_to_their_device
+);
 
 fn parameter(values: &[f32]) -> Result<Tensor> {
     Tensor::from_slice(values, [values.len()], &Device::cpu())?.tracked()
+}
+
+fn gradients_return_to_their_device(device: &Device) -> Outcome {
+    let x = parameter(&[1.0, -2.0])?;
+    let gradients = x.to_device(device)?.square()?.sum(0)?.backward()?;
+    assert_eq!(gradients.get(&x).unwrap().device(), x.device());
+    assert_eq!(gradients.get(&x).unwrap().to_vec::<f32>()?, [2.0, -4.0]);
+    Ok(())
+}
+
+#[test]
+fn a_parameter_that_is_set_keeps_its_momentum() -> Outcome {
+    let (mut x, mut optimizer) = (parameter(&[0.0])?, Sgd::new(1.0).momentum(0.5));
+    for wanted in [-1.0, -1.5, -1.75] {
+        x.set_values(&x.clamp(0, 1)?)?;
+        let gradients = x.sum(0)?.backward()?;
+        optimizer.step([&mut x], &gradients)?;
+        assert_eq!(x.to_vec::<f32>()?, [wanted]);
+    }
+    assert_fails(x.set_values(&x.sum(0)?), "cannot take the values of");
+    assert_fails(x.neg()?.set_values(&x), "is no parameter");
+    Ok(())
 }
 
 #[test]

@@ -88,9 +88,10 @@ fn layer_norm_special_rows(device: &Device) -> Outcome {
             len,
         );
 
-        let rows = [[3.0, 3.0], [f64::NAN, 1.0], [0.0, 0.0], [f64::INFINITY, 1.0]];
+        let rows = [[1000.1f32.into(); 2], [f64::NAN, 1.0], [0.0, 0.0], [f64::INFINITY, 1.0]];
         let values = Array::from_fn(&[4, len], DType::F32, |at| rows[at[0]][usize::from(at[1] != 1)]);
         assert_exact(&values.on(device)?.layer_norm(None, None, 1e-12)?, &values.standardize(1e-12), len);
+        assert_eq!(values.on(device)?.slice(0)?.var(0, 1)?.to_scalar::<f32>()?, 0.0);
     }
     Ok(())
 }

@@ -16,6 +16,7 @@ on_every_backend!(
     a_thread_takes_a_bounded_share,
     every_dtype,
     extremes,
+    sums_of_bytes_do_not_wrap,
     a_nan_anywhere_wins,
     sums_are_wide_or_wrap,
     float_sums_are_accurate_and_repeat,
@@ -70,7 +71,7 @@ fn every_dtype(device: &Device) -> Outcome {
             (values.placed(Place { offset: 4, ..Place::DENSE }, device).expect("it is small"), values, axis)
         });
         let (x, values, axis) = sum;
-        let counted = if matches!(dtype, DType::Bool | DType::U8) { DType::U32 } else { dtype };
+        let counted = if matches!(dtype, DType::Bool | DType::U8) { DType::I64 } else { dtype };
         assert_exact(&x.sum_keepdim(axis)?, &values.sum(&[axis]).typed(counted), ("sum", dtype));
         let averaged = if dtype.is_float() { dtype } else { DType::F32 };
         assert_close(
@@ -135,5 +136,14 @@ fn float_sums_are_accurate_and_repeat(device: &Device) -> Outcome {
             }
         }
     }
+    Ok(())
+}
+
+fn sums_of_bytes_do_not_wrap(device: &Device) -> Outcome {
+    let len = (1 << 24) + 70_000;
+    let white = Tensor::full([1], 255u8, device)?.broadcast_to([len])?;
+    assert_eq!(white.sum(0)?.to_scalar::<i64>()?, 255 * len as i64);
+    assert_eq!(white.narrow(0, 0, 5)?.prod(0)?.to_scalar::<i64>()?, 255i64.pow(5));
+    assert_eq!(white.narrow(0, 0, 3)?.gt(0)?.cumsum(0)?.sub(2)?.to_vec::<i64>()?, [-1, 0, 1]);
     Ok(())
 }

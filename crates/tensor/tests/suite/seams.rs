@@ -196,3 +196,14 @@ fn a_tensor_of_four_bindings() -> Outcome {
     assert_eq!(x.argmax(..)?.to_scalar::<u32>()?, 6 * columns as u32 + 4);
     Ok(())
 }
+
+#[test]
+fn what_could_never_be_stored_is_refused_before_its_pieces_are() -> Outcome {
+    let (device, gpu) = open(gpu_config());
+    let x = Tensor::ones([1, 1, 2, 3], DType::F32, &device)?;
+    assert_fails(x.upsample_bilinear([1 << 20, 1 << 20], false), "needs 4 TiB, and the memory budget is");
+    let column = Tensor::ones([1 << 20, 1], DType::F32, &device)?;
+    assert_fails(column.matmul(&column.t()?), "the memory budget is");
+    assert!(gpu.stats().memory.peak_reserved < 64 << 20);
+    Ok(())
+}
