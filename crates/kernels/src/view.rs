@@ -43,7 +43,7 @@ impl View {
     /// The elements of `buffer` from `offset` on, along `axes` given as sizes and strides, outermost first.
     ///
     /// # Errors
-    /// [`Error::Invalid`] where they do not all lie in the buffer.
+    /// [`Error::Invalid`](warpweft_runtime::Error::Invalid) where they do not all lie in the buffer.
     pub fn new(
         buffer: Buffer<u8>,
         dtype: DType,

@@ -86,7 +86,8 @@ fn convolution(device: &Device, planes: usize, dtype: DType) -> Result<Measureme
     let expected = (0..host_x.len()).step_by(9973).map(|index| {
         let (plane, row, column) = (index / SIDE / SIDE, index / SIDE % SIDE, index % SIDE);
         let term = |k: usize| {
-            let [y, x] = [row + k / 3 % 3, column + k % 3].map(|at| at.checked_sub(1).filter(|&at| at < SIDE));
+            let [y, x] =
+                [row + k / 3 % 3, column + k % 3].map(|at| at.checked_sub(1).filter(|&at| at < SIDE));
             let value = host_x[((plane / planes * planes + k / 9) * SIDE + y?) * SIDE + x?];
             Some(f64::from(value) * f64::from(host_weights[plane % planes * planes * 9 + k]))
         };

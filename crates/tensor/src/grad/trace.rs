@@ -28,13 +28,16 @@ impl<T: 'static> Shareable for T {}
 pub(crate) trait Rule: Fn(Tensor) -> Result<Tensor> + Shareable {}
 impl<F: Fn(Tensor) -> Result<Tensor> + Shareable> Rule for F {}
 
+/// An input, and the way to its gradient.
+type Edge = (Arc<Trace>, Box<dyn Rule>);
+
 /// A tracked value's place in the record. One with no edges is a leaf.
 pub(crate) struct Trace {
     /// Greater than that of every trace that it has an edge to.
     pub(super) id: u64,
     pub(super) shape: Dims,
     pub(super) dtype: DType,
-    pub(super) edges: SmallVec<[(Arc<Trace>, Box<dyn Rule>); 2]>,
+    pub(super) edges: SmallVec<[Edge; 2]>,
 }
 
 impl Trace {
