@@ -59,7 +59,7 @@ const CASES: &[Case] = &[
     case("gemv_f32", "1×4096 by 4096×14336, stored transposed", Work::Bytes(4 * 4096 * 14336)),
     case("gemm_f16", "4096 square, f16", gemm(4096, 4096, 4096)),
     case("gemm_f16_ragged", "4095×4093 by 4093×4097, f16", gemm(4095, 4093, 4097)),
-    case("gemm_f64", "2048 square, f64", gemm(2048, 2048, 2048)),
+    case("gemm_f64", "2048 square, f64; the check rounds ours to f32", gemm(2048, 2048, 2048)),
     case("conv_f32", "32×128×56×56 under 128 3×3 filters, padding 1", CONVOLUTION),
     case("conv_f16", "the same in f16", CONVOLUTION),
     case("conv_depthwise", "the same in f32, a filter for each channel", Work::Bytes(2 * IMAGE_BYTES)),

@@ -101,7 +101,7 @@ fn reductions_and_rows(config: GpuConfig) -> Outcome {
     let bytes = Array::whole(&[2, 3000], DType::U8, 2);
     assert_exact(
         &bytes.on(&device)?.sum_keepdim(0)?,
-        &bytes.sum(&[0]).typed(DType::U32),
+        &bytes.sum(&[0]).typed(DType::I64),
         "wider than its input",
     );
     Ok(())
