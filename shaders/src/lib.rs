@@ -11,9 +11,9 @@
 //! # #[cfg(feature = "kernels")] {
 //! use warpweft_shaders::{Target, Variant, kernels::*};
 //!
-//! let steps = [Step { op: Op::Index, dtype: DType::U32 }].into_iter().collect();
-//! let expr = Expr { steps, inputs: Default::default(), scalars: 0, width: Width::Four };
-//! let count_up = Map { expr, walk: Walk::Linear(1), f16: false };
+//! let steps = [Step { op: Op::Index(0), dtype: DType::U32 }].into_iter().collect();
+//! let expr = Expr { steps, inputs: Default::default(), scalars: 1, width: Width::Four };
+//! let count_up = Map { expr, walk: Walk::Linear(1), out_rank: 0, f16: false };
 //! assert!(Variant::of(&count_up).wgsl(Target::default()).contains("fn main("));
 //! # }
 //! ```

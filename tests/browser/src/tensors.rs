@@ -66,7 +66,7 @@ pub(crate) async fn halves_and_bools(device: &Device) -> Result<()> {
     assert_eq!(halves.to_vec_async::<f16>().await?, values.map(f16::from_f32));
     let positive = halves.gt(0.0)?;
     assert_eq!(positive.to_vec_async::<bool>().await?, [true, false, true, true, true]);
-    assert_eq!(positive.narrow(0, 1, 3)?.sum(0)?.to_scalar_async::<u32>().await?, 2);
+    assert_eq!(positive.narrow(0, 1, 3)?.sum(0)?.to_scalar_async::<i64>().await?, 2);
 
     let a = Tensor::randn([9, 13], &device.with_seed(3))?.cast(DType::F16)?;
     let (got, a) = (read(&a.matmul(&a.t()?)?).await?, read(&a).await?);

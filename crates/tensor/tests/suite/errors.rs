@@ -79,7 +79,7 @@ fn products_and_reductions() -> Outcome {
     let short = zeros(&[2], DType::F32)?;
     assert_fails(x.layer_norm(None, Some(&short), 0.1), "the bias is [2], but axis 1 of [2, 3] needs [3]");
     assert_fails(x.layer_norm(None, None, f64::NAN), "layer_norm: epsilon is NaN");
-    assert_fails(x.index_select(0, &short), "index_select: the indices are f32, not u32 or i32");
+    assert_fails(x.index_select(0, &short), "index_select: the indices are f32, not integers");
     assert_fails(x.narrow(0, 0, 0)?.index_select(0, &zeros(&[1], DType::U32)?), "no index is in range");
     Ok(())
 }
