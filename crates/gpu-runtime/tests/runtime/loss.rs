@@ -127,7 +127,8 @@ fn destroying_the_device_ends_pending_waits(config: GpuConfig) -> Outcome {
     let scene = Scene::new(config.open()?)?;
     let waits = pending_waits(&scene)?;
     wgpu31::device(&scene.gpu).destroy();
-    assert_lost(scene.gpu.synchronize(), "synchronize");
+    // Not a synchronize: its work may all be done while the polling thread still holds wgpu's report of the loss.
+    assert_lost(scene.data.to_vec(), "read");
     waits.into_iter().for_each(|wait| assert_lost(block_on(wait), "a pending wait"));
     Ok(())
 }
