@@ -126,9 +126,10 @@ fn a_reported_loss_ends_pending_waits(config: GpuConfig) -> Outcome {
 fn destroying_the_device_ends_pending_waits(config: GpuConfig) -> Outcome {
     let scene = Scene::new(config.open()?)?;
     let waits = pending_waits(&scene)?;
+    // With nothing left to submit, a synchronize may succeed before the polling thread reports the loss.
+    scene.capture.replay()?;
     wgpu31::device(&scene.gpu).destroy();
-    // Not a synchronize: its work may all be done while the polling thread still holds wgpu's report of the loss.
-    assert_lost(scene.data.to_vec(), "read");
+    assert_lost(scene.gpu.synchronize(), "synchronize");
     waits.into_iter().for_each(|wait| assert_lost(block_on(wait), "a pending wait"));
     Ok(())
 }
