@@ -50,10 +50,11 @@ impl Binding {
 /// Everything a template's body may refer to without declaring it.
 ///
 /// The buffers take bindings 0, 1, ... of group 0. The parameters come after them, or as immediates, and
-/// always begin with `groups`, the number of workgroups asked for.
+/// always begin with `groups`, the number of workgroups asked for, and `first_group`, the first of them that this
+/// dispatch runs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Interface {
-    /// The fields of `p` after `groups`.
+    /// The fields of `p` after those two.
     pub params: Vec<Param>,
     /// The storage buffers, in binding order.
     pub bindings: Vec<Binding>,
@@ -64,7 +65,7 @@ pub struct Interface {
 impl Interface {
     /// The size of `p` in bytes.
     pub fn param_bytes(&self) -> u32 {
-        4 * (1 + self.params.len() as u32)
+        4 * (2 + self.params.len() as u32)
     }
 }
 
@@ -93,7 +94,7 @@ pub fn assemble(interface: &Interface, body: &str, target: Target) -> String {
         lines.push("diagnostic(off, subgroup_uniformity);".into());
     }
 
-    lines.push("struct Params {\n    groups: u32,".into());
+    lines.push("struct Params {\n    groups: u32,\n    first_group: u32,".into());
     lines.extend(params.iter().map(|Param { name, scalar }| format!("    {name}: {scalar},")));
     lines.push("}".into());
     lines.extend(bindings.iter().enumerate().map(|(index, Binding { name, element, writable })| {

@@ -1,7 +1,7 @@
 //! The WGSL of Warpweft, each template behind a typed struct.
 //!
 //! A [`Shader`] is a small value that names one variant of a template. It is at once the key under which
-//! the runtime keeps the pipeline, the recipe from which that pipeline can be built again, and the source
+//! the runtime keeps the pipeline, the recipe from which [`rebuild`] makes it again, and the source
 //! of the text. Sizes and scalars are never part of it: they are parameters, so a new shape is no new shader.
 //!
 //! A template holds only functions. Its `enable` lines, parameter struct and bindings are written by
@@ -25,6 +25,7 @@ pub mod expr;
 mod interface;
 #[cfg(feature = "kernels")]
 pub mod kernels;
+mod keys;
 pub mod math;
 #[cfg(feature = "primitives")]
 pub mod primitives;
@@ -35,6 +36,7 @@ mod template;
 pub mod viz;
 
 pub use interface::{Binding, Interface, Needs, Param, Target, assemble};
+pub use keys::rebuild;
 pub use shader::{Shader, Variant};
 #[cfg(feature = "templates")]
 #[allow(unused_imports, reason = "not every folder of shaders uses both")]

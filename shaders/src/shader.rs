@@ -31,6 +31,11 @@ pub trait Shader: sealed::Sealed + Clone + Eq + Hash + Serialize + Send + Sync +
         false
     }
 
+    /// The side and the lanes of the matrix units that it is written for, if any.
+    fn matrix_units(&self) -> Option<[u32; 2]> {
+        None
+    }
+
     /// This variant as JSON, which with [`Self::FAMILY`] is enough to build it again.
     fn key(&self) -> String {
         serde_json::to_string(self).expect("a shader's struct holds only numbers, flags and lists")
@@ -45,13 +50,29 @@ pub struct Variant {
     pub label: String,
     /// See [`Shader::interface`].
     pub interface: Interface,
+    /// See [`Shader::FAMILY`].
+    pub family: &'static str,
+    /// See [`Shader::key`].
+    pub key: String,
+    /// See [`Shader::has_foreign_code`].
+    pub has_foreign_code: bool,
+    /// See [`Shader::matrix_units`].
+    pub matrix_units: Option<[u32; 2]>,
     body: String,
 }
 
 impl Variant {
     /// Renders `shader`.
-    pub fn of(shader: &impl Shader) -> Self {
-        Self { label: shader.label(), interface: shader.interface(), body: shader.body() }
+    pub fn of<S: Shader>(shader: &S) -> Self {
+        Self {
+            label: shader.label(),
+            interface: shader.interface(),
+            family: S::FAMILY,
+            key: shader.key(),
+            has_foreign_code: shader.has_foreign_code(),
+            matrix_units: shader.matrix_units(),
+            body: shader.body(),
+        }
     }
 
     /// The complete module for `target`.

@@ -29,7 +29,7 @@ pub(crate) use params;
 macro_rules! operations {
     ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $wgsl:literal,)* }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
         pub enum $name {
             $($(#[$doc])* $variant,)*
         }

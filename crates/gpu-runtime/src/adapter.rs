@@ -50,7 +50,7 @@ pub struct AdapterInfo {
     pub backend: Backend,
     /// The kind of hardware.
     pub kind: AdapterKind,
-    /// The driver's name and version.
+    /// The driver's name and version. For a device in a browser, the user agent.
     pub driver: String,
     /// Everything it offers. [`Gpu::capabilities`](crate::Gpu::capabilities) tells what a device got.
     pub capabilities: Capabilities,
@@ -79,6 +79,23 @@ impl AdapterInfo {
             driver: format!("{} {}", info.driver, info.driver_info).trim().into(),
             capabilities: Capabilities::new(adapter, features, &adapter.limits()),
         }
+    }
+}
+
+#[cfg(target_family = "wasm")]
+impl AdapterInfo {
+    /// wgpu's account of a browser's adapter is nearly blank, and the device has the rest.
+    pub(crate) fn completed(mut self, device: &wgpu::Device) -> Self {
+        use crate::js;
+        let info = js::get(&js::device(device), "adapterInfo");
+        let words = ["vendor", "architecture", "device", "description"].map(|key| js::get(&info, key).as_string());
+        let words: Vec<_> = words.into_iter().flatten().filter(|word| !word.is_empty()).collect();
+        if !words.is_empty() {
+            self.name = words.join(" ");
+        }
+        // The browser is the shader compiler, and the only driver whose version a page is told.
+        self.driver = js::global("navigator.userAgent").as_string().unwrap_or_default();
+        self
     }
 }
 

@@ -75,6 +75,7 @@ pub(crate) fn wanted_features(adapter: &wgpu::Adapter, profile: Profile) -> Feat
         | Features::SHADER_INT64
         | Features::SUBGROUP
         | Features::TIMESTAMP_QUERY
+        | Features::PIPELINE_CACHE
         | Features::EXPERIMENTAL_COOPERATIVE_MATRIX
         // A browser may advertise immediates, but wgpu panics on them there.
         | if cfg!(target_family = "wasm") { Features::empty() } else { Features::IMMEDIATES };
@@ -142,10 +143,8 @@ fn matrix_size(adapter: &wgpu::Adapter) -> Option<u32> {
 fn has_subgroup_id() -> bool {
     #[cfg(target_family = "wasm")]
     {
-        let path = ["navigator", "gpu", "wgslLanguageFeatures"];
-        let features =
-            path.iter().try_fold(js_sys::global().into(), |at, &key| js_sys::Reflect::get(&at, &key.into()));
-        features.is_ok_and(|set| set.is_object() && js_sys::Set::from(set).has(&"subgroup_id".into()))
+        let features = crate::js::global("navigator.gpu.wgslLanguageFeatures");
+        crate::js::call(&features, "has", ["subgroup_id".into()]).is_ok_and(|has| has.is_truthy())
     }
     #[cfg(not(target_family = "wasm"))]
     true

@@ -63,7 +63,12 @@ impl Capture {
     /// # Errors
     /// [`Error::DeviceLost`](crate::Error::DeviceLost).
     pub fn replay(&self) -> Result<()> {
-        self.commands.iter().try_for_each(|command| self.gpu.enqueue(command.clone()))
+        self.commands.iter().try_for_each(|command| {
+            if let Command::Dispatch(dispatch) = command {
+                self.gpu.wants(&dispatch.pipeline)?;
+            }
+            self.gpu.enqueue(command.clone())
+        })
     }
 }
 

@@ -34,6 +34,8 @@ pub struct GpuConfig {
     adapter: Option<usize>,
     backend: Option<Backend>,
     power: Option<Power>,
+    /// What stands for `power` if neither code nor a variable gives it.
+    advised_power: Power,
     hardware_only: bool,
     memory_budget: Option<u64>,
     profile: Option<Profile>,
@@ -170,7 +172,7 @@ impl GpuConfig {
     }
 
     async fn choose(&self) -> Result<wgpu::Adapter> {
-        let low = self.power == Some(Power::Low);
+        let low = self.power.unwrap_or(self.advised_power) == Power::Low;
         let preference =
             if low { wgpu::PowerPreference::LowPower } else { wgpu::PowerPreference::HighPerformance };
         let found = adapter::enumerate(preference).await;
@@ -236,6 +238,8 @@ impl GpuConfig {
         caps.max_groups = caps.max_groups.min(self.max_groups.unwrap_or(u32::MAX));
 
         let info = AdapterInfo::of(adapter);
+        #[cfg(target_family = "wasm")]
+        let info = info.completed(device);
         let ceiling = if info.kind == AdapterKind::Discrete { 8 << 30 } else { 4 << 30 };
         let suggested = info.capabilities.max_buffer_bytes.saturating_mul(4).clamp(1 << 30, ceiling);
         let budget = self.memory_budget.unwrap_or(suggested);
@@ -243,8 +247,16 @@ impl GpuConfig {
     }
 }
 
+/// `config`, preferring the adapter of `power` unless it or a variable has a preference of its own.
+pub fn advise_power(config: GpuConfig, power: Power) -> GpuConfig {
+    GpuConfig { advised_power: power, ..config }
+}
+
 /// `given`, or else the variable `WARPWEFT_{name}`. On failure `parse` says what it expected.
-fn setting<T>(given: Option<T>, name: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>> {
+///
+/// # Errors
+/// [`Error::Setting`].
+pub fn setting<T>(given: Option<T>, name: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>> {
     let name = format!("WARPWEFT_{name}");
     let value = std::env::var_os(&name).filter(|value| given.is_none() && !value.is_empty());
     let Some(value) = value else { return Ok(given) };
@@ -254,7 +266,8 @@ fn setting<T>(given: Option<T>, name: &str, parse: impl Fn(&str) -> Result<T, St
         .map_err(|expected| Error::Setting(format!("{name} is `{value}`; expected {expected}")))
 }
 
-fn one_of<T: Copy>(choices: &[(&str, T)]) -> impl Fn(&str) -> Result<T, String> {
+/// A parser for [`setting`] that takes one of these names, in any case.
+pub fn one_of<T: Copy>(choices: &[(&str, T)]) -> impl Fn(&str) -> Result<T, String> {
     move |text| match choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)) {
         Some(&(_, value)) => Ok(value),
         None => Err(choices.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(" or ")),

@@ -1,14 +1,22 @@
 //! The handle to a device.
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    ops::Deref,
+    sync::{
+        Arc,
+        atomic::{AtomicU32, AtomicU64},
+    },
+};
 
 use parking_lot::Mutex;
 
 use crate::{
-    AdapterInfo, Capabilities, GpuConfig, Hooks, Result, Stats,
+    AdapterInfo, AdapterKind, Capabilities, GpuConfig, Result, Stats,
     config::Settings,
     health::Health,
-    pipeline::Pipelines,
+    hooks::{Steering, set_hooks},
+    pipeline::{Pipeline, Pipelines},
     pool::{Allocation, Pool},
     present::Presenters,
     record::Recorder,
@@ -19,18 +27,46 @@ use crate::{
 #[derive(Clone)]
 pub struct Gpu(pub(crate) Arc<Shared>);
 
-pub(crate) struct Shared {
-    info: AdapterInfo,
-    capabilities: Capabilities,
-    budget: u64,
-    health: Arc<Health>,
+/// What the program's handles share with those of a tuner and of dry runs.
+pub(crate) struct Ground {
+    pub(crate) info: AdapterInfo,
+    pub(crate) capabilities: Capabilities,
+    pub(crate) health: Arc<Health>,
     pub(crate) queue: wgpu::Queue,
-    pub(crate) pool: Arc<Pool>,
     pub(crate) pipelines: Pipelines,
+    /// The most work in one submit, in workgroups of an elementwise kernel.
+    pub(crate) work_per_submit: AtomicU64,
+    pub(crate) multiprocessors: AtomicU32,
+}
+
+/// Whose work a handle takes.
+pub(crate) enum Role {
+    Program,
+    /// A tuner's, whose uses of pipelines are not counted.
+    Aside,
+    /// Nobody's: it runs nothing, and lists the pipelines that it was asked to.
+    Dry(Mutex<Vec<Arc<Pipeline>>>),
+}
+
+pub(crate) struct Shared {
+    /// First to be dropped: a cache stops its threads and saves while the rest is still there.
+    pub(crate) steering: Steering,
+    role: Role,
+    budget: u64,
+    pub(crate) pool: Arc<Pool>,
     pub(crate) recorder: Mutex<Recorder>,
     pub(crate) presenters: Presenters,
     #[cfg(not(target_family = "wasm"))]
     pub(crate) poller: crate::poller::Poller,
+    pub(crate) ground: Arc<Ground>,
+}
+
+impl Deref for Shared {
+    type Target = Ground;
+
+    fn deref(&self) -> &Ground {
+        &self.ground
+    }
 }
 
 impl Gpu {
@@ -38,18 +74,34 @@ impl Gpu {
         let Settings { info, capabilities, budget, checks } = settings;
         tracing::info!(adapter = %info, budget, "opened a device");
         let health = Health::new(device);
-        Self(Arc::new(Shared {
-            pool: Pool::new(budget),
+        let ground = Ground {
             pipelines: Pipelines::new(health.clone(), &capabilities, checks),
-            recorder: Mutex::new(Recorder::new(health.clone(), queue.clone(), capabilities.timestamps)),
+            work_per_submit: AtomicU64::new(u64::MAX),
+            multiprocessors: AtomicU32::new(match info.kind {
+                AdapterKind::Discrete => 132,
+                AdapterKind::Software => 4,
+                _ => 24,
+            }),
+            info,
+            capabilities,
+            health,
+            queue,
+        };
+        Self::on(Arc::new(ground), Role::Program, budget)
+    }
+
+    pub(crate) fn on(ground: Arc<Ground>, role: Role, budget: u64) -> Self {
+        let recorder = Recorder::new(ground.health.clone(), ground.queue.clone(), ground.capabilities.timestamps);
+        Self(Arc::new(Shared {
+            steering: Steering::default(),
+            role,
+            budget,
+            pool: Pool::new(budget),
+            recorder: Mutex::new(recorder),
             presenters: Presenters::default(),
             #[cfg(not(target_family = "wasm"))]
             poller: Default::default(),
-            info,
-            capabilities,
-            budget,
-            health,
-            queue,
+            ground,
         }))
     }
 
@@ -91,11 +143,6 @@ impl Gpu {
         Stats { memory: self.0.pool.stats(), pipelines: self.0.pipelines.stats(), ..work }
     }
 
-    /// Attaches `hooks`, in place of any earlier ones.
-    pub fn set_hooks(&self, hooks: Arc<dyn Hooks>) {
-        self.0.pipelines.set_hooks(hooks);
-    }
-
     /// Submits the work recorded so far without waiting for it to run. Reads do this by themselves.
     ///
     /// # Errors
@@ -132,6 +179,37 @@ impl Gpu {
 
     pub(crate) fn health(&self) -> &Arc<Health> {
         &self.0.health
+    }
+
+    /// A handle that makes the same choices as this one, and runs nothing.
+    pub(crate) fn dry(&self) -> Self {
+        let dry = Self::on(self.0.ground.clone(), Role::Dry(Mutex::default()), self.0.budget);
+        self.0.steering.hooks().into_iter().for_each(|hooks| set_hooks(&dry, hooks));
+        dry
+    }
+
+    pub(crate) fn is_dry(&self) -> bool {
+        matches!(self.0.role, Role::Dry(_))
+    }
+
+    /// The pipelines that a dry handle was asked to run, in order of first use.
+    pub(crate) fn rehearsed(&self) -> Vec<Arc<Pipeline>> {
+        if let Role::Dry(list) = &self.0.role { list.lock().clone() } else { Vec::new() }
+    }
+
+    /// Notes that `pipeline` is about to be used, and has it compiled if need be. Fails if it is known not to compile.
+    pub(crate) fn wants(&self, pipeline: &Arc<Pipeline>) -> Result<()> {
+        match &self.0.role {
+            Role::Program => self.0.pipelines.demand(pipeline),
+            Role::Aside => drop(self.0.pipelines.start(pipeline)),
+            Role::Dry(list) => {
+                let mut list = list.lock();
+                if !list.iter().any(|known| Arc::ptr_eq(&known.recipe, &pipeline.recipe)) {
+                    list.push(pipeline.clone());
+                }
+            }
+        }
+        pipeline.verdict.get().cloned().unwrap_or(Ok(()))
     }
 
     /// Lets go of allocations that left the pool. With `now`, their memory is free when this returns.

@@ -1,17 +1,23 @@
 //! Launching Warpweft's own shaders.
 
-use std::{ops::Range, sync::Arc};
+use std::{
+    ops::Range,
+    sync::{Arc, atomic::Ordering::Relaxed},
+};
 
 use bytemuck::Pod;
 use warpweft_shaders::Shader;
 
 use crate::{
-    Buffer, Choice, Gpu, Result,
+    Buffer, Gpu, Result,
     buffer::{Access, Span},
     pipeline::SlotKind,
     pool::ALIGN,
     record::{Arg, Command, Describe, Dispatch, Words, fold_grid},
 };
+
+/// A dispatch that is cut to keep a device responsive still has this many workgroups in each slice.
+const LEAST_SLICE: u64 = 16;
 
 /// One dispatch of a [`Shader`]. Buffers and parameters are given in the order of its interface.
 ///
@@ -22,12 +28,13 @@ use crate::{
 pub struct Launch {
     args: Vec<Arg>,
     params: Words,
+    weight: u64,
 }
 
 impl Default for Launch {
     fn default() -> Self {
-        // The first parameter is the number of groups, which `run` fills in.
-        Self { args: Vec::with_capacity(6), params: Words::from_slice(&[0]) }
+        // The first two parameters say which groups to run, and `run` fills them in.
+        Self { args: Vec::with_capacity(6), params: Words::from_slice(&[0, 0]), weight: 1 }
     }
 }
 
@@ -63,6 +70,12 @@ impl Launch {
         self
     }
 
+    /// Says that each workgroup does about this many multiply-adds, where that is much more than an elementwise one.
+    pub fn weigh(&mut self, multiply_adds: u64) -> &mut Self {
+        self.weight = (multiply_adds >> 15).max(1);
+        self
+    }
+
     /// Records `groups` workgroups of `shader`, or nothing if there are none.
     ///
     /// # Errors
@@ -82,30 +95,54 @@ impl Launch {
         if groups == 0 {
             return gpu.health().check();
         }
-        let Self { mut args, params: mut immediates } = self;
-        let (pipeline, grid) = (gpu.0.pipelines.builtin(shader)?, fold_grid(gpu, groups)?);
+        let Self { mut args, mut params, weight } = self;
+        let (pipeline, grid) = (gpu.0.pipelines.table.builtin(shader)?, fold_grid(gpu, groups)?);
+        gpu.wants(&pipeline)?;
         let _span = tracing::trace_span!("dispatch", label = &*pipeline.label, groups).entered();
-        immediates[0] = groups as u32;
+        params[0] = groups as u32;
         for arg in &mut args {
             if let Arg::Widened(span, Access::Read) = arg {
                 move_off_a_seam(gpu, span, &mut sink)?;
             }
         }
 
-        let (signature, bytes) = (&pipeline.layout.signature, size_of_val(&*immediates) as u32);
-        let fits = match signature.slots.last().map(|slot| slot.kind) {
-            Some(SlotKind::Value(size)) => {
-                args.push(Arg::Value(std::mem::take(&mut immediates)));
-                size == bytes
-            }
-            _ => signature.immediate_bytes == bytes,
+        let (signature, bytes) = (&pipeline.layout.signature, size_of_val(&*params) as u32);
+        let uniform = match signature.slots.last().map(|slot| slot.kind) {
+            Some(SlotKind::Value(size)) => Some(size),
+            _ => None,
         };
         assert!(
-            fits && args.len() == signature.slots.len(),
+            uniform.unwrap_or(signature.immediate_bytes) == bytes
+                && args.len() + usize::from(uniform.is_some()) == signature.slots.len(),
             "{} is launched against its interface",
             pipeline.label
         );
-        sink(Command::Dispatch(Dispatch { pipeline, args, immediates, grid }))
+        let mut dispatch = |mut args: Vec<Arg>, mut immediates: Words, grid, groups: u64| {
+            if uniform.is_some() {
+                args.push(Arg::Value(std::mem::take(&mut immediates)));
+            }
+            let (pipeline, work) = (pipeline.clone(), groups.saturating_mul(weight));
+            sink(Command::Dispatch(Dispatch { pipeline, args, immediates, grid, work }))
+        };
+
+        let slice = (gpu.0.work_per_submit.load(Relaxed) / weight).max(LEAST_SLICE);
+        if groups <= slice {
+            return dispatch(args, params, grid, groups);
+        }
+        // A slice is never folded, since a fold that rounds up would run the next slice's first groups too.
+        let slice = slice.min(gpu.capabilities().max_groups.into());
+        for first in (0..groups).step_by(slice as usize) {
+            let count = slice.min(groups - first);
+            params[1] = first as u32;
+            dispatch(args.clone(), params.clone(), [count as u32, 1, 1], count)?;
+            // The later slices add to what this one wrote, and keep any fault that it met.
+            for arg in &mut args {
+                if let Arg::Widened(_, access @ Access::Overwrite) = arg {
+                    *access = Access::Update;
+                }
+            }
+        }
+        Ok(())
     }
 }
 
@@ -130,7 +167,10 @@ fn move_off_a_seam(gpu: &Gpu, span: &mut Span, sink: impl FnOnce(Command) -> Res
 /// # Errors
 /// Where it does not compile.
 pub fn is_compiled<S: Shader>(gpu: &Gpu, shader: &S) -> Result<bool> {
-    Ok(matches!(gpu.0.pipelines.builtin(shader)?.verdict.get(), Some(Ok(()))))
+    let pipeline = gpu.0.pipelines.table.builtin(shader)?;
+    gpu.wants(&pipeline)?;
+    // A dry run lists the stand-in too.
+    Ok(pipeline.is_compiled() && !gpu.is_dry())
 }
 
 /// Whether a caller's wgpu code holds `buffer` too, and so can see when work on it is submitted.
@@ -226,23 +266,6 @@ pub fn pieces<'a>(
     cuts.sort_unstable();
     cuts.dedup();
     Ok(cuts.windows(2).map(|pair| pair[0]..pair[1]).collect())
-}
-
-/// Asks the device's hooks which of `candidates` should solve `problem`. `names` runs only if there are hooks.
-pub fn choose(
-    gpu: &Gpu,
-    family: &'static str,
-    problem: &[u64],
-    names: impl FnOnce() -> Vec<&'static str>,
-    default: usize,
-) -> usize {
-    let chosen = gpu.0.pipelines.hooks().and_then(|hooks| {
-        let candidates = names();
-        hooks
-            .choose(&Choice { family, problem, candidates: &candidates, default })
-            .filter(|&index| index < candidates.len())
-    });
-    chosen.unwrap_or(default)
 }
 
 /// A handle to `buffer` that refuses writes.

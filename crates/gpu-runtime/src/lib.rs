@@ -27,6 +27,7 @@
 //! blocking forms exist on native targets only. To share a device with your own wgpu code, see [`wgpu31`].
 
 mod adapter;
+mod backstage;
 mod buffer;
 mod bytes;
 mod capabilities;
@@ -37,6 +38,9 @@ mod fault;
 mod gpu;
 mod health;
 mod hooks;
+#[cfg(target_family = "wasm")]
+#[doc(hidden)]
+pub mod js;
 mod kernel;
 mod launch;
 mod pipeline;
@@ -45,6 +49,7 @@ mod plan;
 mod poller;
 mod pool;
 mod present;
+mod recipe;
 mod record;
 mod stats;
 mod task;
@@ -61,7 +66,6 @@ pub use capture::Capture;
 pub use config::{GpuConfig, Power};
 pub use error::{Error, Result};
 pub use gpu::Gpu;
-pub use hooks::{Choice, Hooks, Recipe};
 pub use kernel::{Call, Kernel};
 pub use stats::{MemoryStats, PipelineStats, Stats};
 pub use timing::{Clock, KernelTime, Profiler, Timer, Timing};
@@ -69,12 +73,19 @@ pub use timing::{Clock, KernelTime, Profiler, Timer, Timing};
 /// What Warpweft's other crates build on. It changes with them, and no promise of compatibility covers it.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(not(target_family = "wasm"))]
+    pub use crate::task::{DEEP_STACK, join};
     pub use crate::{
+        backstage::{Backstage, dry, multiprocessors, rehearsed},
+        config::{advise_power, one_of, setting},
+        hooks::{Candidate, Choice, Hooks, Portable, Run, Trial, choose, hooks, noise, set_hooks},
+        pipeline::Usage,
+        recipe::Recipe,
         buffer::{Reading, zeroed},
         bytes::Bytes,
-        kernel::snippet::Snippet,
+        kernel::{check_offline, snippet::Snippet},
         launch::{
-            Launch, Overlap, binding_lead, check_writable, choose, distance, ends_on_a_vector,
+            Launch, Overlap, binding_lead, check_writable, distance, ends_on_a_vector,
             into_exclusive, is_compiled, is_shared, is_unique, overlap, pieces, read_only, whole_bytes,
         },
         plan::Plan,

@@ -28,9 +28,9 @@ pub struct MemoryStats {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PipelineStats {
-    /// How many were asked for and had to be compiled.
+    /// How many were compiled, on demand or ahead of it.
     pub created: u64,
-    /// How many times an existing one served.
+    /// How many uses found theirs compiled or compiling.
     pub hits: u64,
     /// The time spent compiling, summed over threads.
     pub compile_time: Duration,

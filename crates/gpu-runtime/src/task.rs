@@ -28,7 +28,7 @@ pub(crate) async fn offload_future<F: Future>(make: impl FnOnce() -> F) -> F::Ou
 
 /// The stack of a thread that compiles shaders, which recurses deeply. Only the part that is used takes memory.
 #[cfg(not(target_family = "wasm"))]
-pub(crate) const DEEP_STACK: usize = 64 << 20;
+pub const DEEP_STACK: usize = 64 << 20;
 
 /// Runs `work` with a [`DEEP_STACK`], or on this thread if no other can be had.
 #[cfg(not(target_family = "wasm"))]
@@ -58,7 +58,7 @@ pub(crate) enum Wait {
 
 /// Joins `thread`, unless that is the caller: the last handle to a device may be dropped anywhere.
 #[cfg(not(target_family = "wasm"))]
-pub(crate) fn join(thread: std::thread::JoinHandle<()>) {
+pub fn join(thread: std::thread::JoinHandle<()>) {
     if thread.thread().id() != std::thread::current().id() {
         // A panic there has been printed, and there is nobody left to hand it to.
         let _ = thread.join();

@@ -42,6 +42,7 @@ mod scan;
 mod segments;
 mod select;
 mod sort;
+mod trial;
 mod tuning;
 mod variants;
 pub mod wgpu31;

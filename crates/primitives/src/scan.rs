@@ -13,6 +13,7 @@ use crate::{
     mask::Mask,
     planner::{Planner, Reach, Reused},
     ports::{Length, Port},
+    trial::trial,
 };
 
 /// Running totals: each output combines the inputs up to its own, in order.
@@ -95,7 +96,28 @@ impl Planner {
         input: &Items,
         output: &Items,
     ) -> Result<()> {
-        let (tile, totals) = (self.tile(algebra, heads.is_some(), false)?, kind == Kind::Totals);
+        let like_it = || {
+            let algebra = algebra.clone();
+            trial(reach.len, vec![input.width], move |planner, inputs, outputs| {
+                planner.scan(&Reach::all(inputs[0].len()), &algebra, kind, None, &inputs[0], &outputs[0])
+            })
+        };
+        let launch = |planner: &mut Self, tile: &Tile| planner.scan_by(reach, tile, kind, heads, input, output);
+        let variant = (overlap(&input.words, &output.words) == Overlap::Same, has_vectors(input), has_vectors(output));
+        let tile = self.tuned_tile(self.tile(algebra, heads.is_some(), false)?, reach.len, variant, &like_it, launch);
+        launch(self, &tile)
+    }
+
+    fn scan_by(
+        &mut self,
+        reach: &Reach,
+        tile: &Tile,
+        kind: Kind,
+        heads: Option<&Mask>,
+        input: &Items,
+        output: &Items,
+    ) -> Result<()> {
+        let totals = kind == Kind::Totals;
         let ranks = heads.filter(|_| totals).map(|heads| self.ranks(heads)).transpose()?;
         let in_place = overlap(&input.words, &output.words) == Overlap::Same;
         let parts = self.parts(reach.len, [input].into_iter().chain((!totals).then_some(output)))?;

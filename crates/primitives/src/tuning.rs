@@ -1,6 +1,11 @@
 //! The shapes in which kernels run, and why.
 
-use warpweft_runtime::{AdapterKind, Capabilities, Error, Gpu, Result, Subgroups, internal::choose};
+use std::hash::Hash;
+
+use warpweft_runtime::{
+    AdapterKind, Capabilities, Error, Gpu, Result, Subgroups,
+    internal::{Candidate, Choice, Trial, choose, multiprocessors},
+};
 use warpweft_shaders::primitives::{Algebra, Ballots, Scalar, Scatter, Tile, Values};
 
 use crate::planner::Planner;
@@ -38,6 +43,14 @@ const SORT_CONFIGS: [SortConfig; 6] = [
     SortConfig { name: "sweep 12", sweep: true, words: 12, windows: 1 },
     SortConfig { name: "table 28", sweep: false, words: 28, windows: 2 },
     SortConfig { name: "table 12", sweep: false, words: 12, windows: 1 },
+];
+
+/// A scan's tiles that a tuner may choose among: a name, the threads, and the words of each.
+#[rustfmt::skip]
+const SCAN_CONFIGS: [(&str, u32, u32); 12] = [
+    ("128x16", 128, 16), ("128x32", 128, 32), ("128x48", 128, 48), ("128x64", 128, 64),
+    ("256x8", 256, 8), ("256x16", 256, 16), ("256x32", 256, 32), ("256x48", 256, 48), ("256x64", 256, 64),
+    ("512x8", 512, 8), ("512x16", 512, 16), ("512x32", 512, 32),
 ];
 
 /// With fewer tiles than this, a large GPU is better filled by smaller ones.
@@ -79,8 +92,8 @@ impl Planner {
         }
     }
 
-    /// The tile of a scan or a reduction. It depends on nothing but the device and the kind of work, and no hook
-    /// changes it, because it fixes the order in which floats are added.
+    /// The tile of a scan or a reduction. It depends on nothing but the device and the kind of work, because it fixes
+    /// the order in which floats are added.
     pub(crate) fn tile(&self, algebra: &Algebra, segmented: bool, lifted: bool) -> Result<Tile> {
         self.check_wide(algebra.is_wide())?;
         let caps = self.gpu().capabilities();
@@ -105,8 +118,48 @@ impl Planner {
         Ok(tile)
     }
 
+    /// `usual`, or the tile that a tuner prefers for `len` integers, whose sums are the same in any order.
+    pub(crate) fn tuned_tile(
+        &self,
+        usual: Tile,
+        len: u64,
+        variant: impl Hash,
+        trial: &dyn Fn() -> Trial,
+        launch: impl Fn(&mut Self, &Tile) -> Result<()>,
+    ) -> Tile {
+        let Algebra::Builtin(_, scalar) = usual.algebra else { return usual };
+        if scalar.is_float() || usual.segmented || self.tuning.shape.is_some() {
+            return usual;
+        }
+        let caps = self.gpu().capabilities();
+        let tile = |&Candidate { knobs: [threads, words, ..], .. }: &Candidate| Tile {
+            threads,
+            rounds: words / (usual.run() * usual.sum_words()),
+            ..usual.clone()
+        };
+        let all = SCAN_CONFIGS.map(|(name, threads, words)| candidate(name, [threads, words, 1]));
+        let candidates: Vec<_> = all.into_iter().filter(|it| it.knobs[0] <= caps.max_workgroup_threads).collect();
+        let Some(default) = candidates.iter().position(|candidate| tile(candidate) == usual) else { return usual };
+        let choice = Choice {
+            family: "scan",
+            kind: scalar.words(),
+            sizes: &[len],
+            candidates: &candidates,
+            usual: candidates.len(),
+            default,
+            trial,
+        };
+        let rehearse = |gpu: &Gpu, index| launch(&mut Self::new(gpu, self.tuning)?, &tile(&candidates[index]));
+        tile(&candidates[choose(self.gpu(), &choice, (&usual, variant), rehearse)])
+    }
+
     /// The shader for a sort's passes over `len` keys, and whether they look back.
-    pub(crate) fn scatter(&self, scalar: Scalar, values: Values, len: u64) -> (Scatter, bool) {
+    pub(crate) fn scatter(
+        &self,
+        (scalar, values, len): (Scalar, Values, u64),
+        trial: &dyn Fn() -> Trial,
+        launch: impl Fn(&mut Self, &Scatter, bool) -> Result<()>,
+    ) -> (Scatter, bool) {
         let (gpu, tuning) = (self.gpu(), self.tuning);
         let shader = |config: &SortConfig| {
             let [threads, rows] = tuning.shape.unwrap_or([256, config.words / scalar.words()]);
@@ -117,7 +170,7 @@ impl Planner {
             SORT_CONFIGS.iter().filter_map(|config| Some((config, shader(config)?))).collect();
         let sweep = tuning.sweep.unwrap_or(is_large(gpu));
         let suits = |(config, shader): &(&SortConfig, Scatter)| {
-            let fills = is_large(gpu) && len >= ENOUGH_TILES * u64::from(shader.items());
+            let fills = multiprocessors(gpu) >= 64 && len >= ENOUGH_TILES * u64::from(shader.items());
             // Longer runs of a digit make the writes cheaper, until registers run out for a multiprocessor's second or
             // third workgroup.
             let most = match (values, scalar.words()) {
@@ -127,12 +180,28 @@ impl Planner {
             };
             config.sweep == sweep && config.words <= if fills { most } else { 12 }
         };
-        let usual = fitting.iter().position(suits).expect("the smallest tile fits every device");
-        let names = || fitting.iter().map(|(config, _)| config.name).collect();
-        let (config, shader) =
-            &fitting[choose(gpu, "sort", &[len, scalar.words().into(), values as u64], names, usual)];
+        let candidates: Vec<_> =
+            fitting.iter().map(|(it, _)| candidate(it.name, [it.words, it.windows, 1 + u32::from(it.sweep)])).collect();
+        let choice = Choice {
+            family: "sort",
+            kind: u32::from_le_bytes([scalar as u8, values as u8, 0, 0]),
+            sizes: &[len],
+            candidates: &candidates,
+            usual: candidates.len(),
+            default: fitting.iter().position(suits).expect("the smallest tile fits every device"),
+            trial,
+        };
+        let rehearse = |gpu: &Gpu, index: usize| {
+            let (config, shader) = &fitting[index];
+            launch(&mut Self::new(gpu, tuning)?, shader, config.sweep)
+        };
+        let (config, shader) = &fitting[choose(gpu, &choice, (), rehearse)];
         (shader.clone(), config.sweep)
     }
+}
+
+fn candidate(name: &'static str, [a, b, c]: [u32; 3]) -> Candidate {
+    Candidate { name: name.into(), knobs: [a, b, c, 1, 1, 1, 1, 1] }
 }
 
 /// `shader` with the best way of ranking that the device has the memory for, if there is one.

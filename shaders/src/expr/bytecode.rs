@@ -4,12 +4,12 @@
 //! the accumulator from a register, then combines it with one operand, and may leave the result in a register too.
 //! So a chain of ops touches no register, and a constant or a variable costs no instruction of its own.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Binary, OPCODES, SELECT, Unary};
 
 /// What an instruction does with the accumulator `a` and its operand `b`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Action {
     /// `a = op(a)`.
     Unary(Unary),
@@ -28,7 +28,7 @@ pub enum Action {
 }
 
 /// Where an instruction finds `b`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Operand {
     /// `b = a`. Actions that have no use for `b` take this.
     Accumulator,
@@ -43,7 +43,7 @@ pub enum Operand {
 }
 
 /// One step of the machine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Instruction {
     /// A register that first replaces the accumulator.
     pub from: Option<u8>,

@@ -2,6 +2,7 @@
 
 mod bytecode;
 mod function;
+pub(crate) mod keys;
 mod op;
 mod points;
 pub mod shapes;

@@ -9,7 +9,7 @@ macro_rules! ops {
     ($(#[$meta:meta])* $kind:ident from $first:expr; $($(#[$doc:meta])* $op:ident $name:literal,)*) => {
         operations! {
             $(#[$meta])*
-            #[derive(PartialOrd, Ord, serde::Deserialize)]
+            #[derive(PartialOrd, Ord)]
             #[repr(u8)]
             $kind { $($(#[$doc])* $op = $name,)* }
         }

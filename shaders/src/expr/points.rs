@@ -6,7 +6,7 @@ use std::{
 };
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Binary, Instruction, SELECT, Unary,
@@ -16,7 +16,7 @@ use super::{
 use crate::{Binding, Interface, Param, Shader, params, render, shader::sealed::Sealed};
 
 /// Where a variable's values come from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Source {
     /// One value for all points.
     Parameter,
@@ -77,7 +77,7 @@ fn interface(columns: u32) -> Interface {
 }
 
 /// Runs bytecode. It binds `out`, `table`, the columns, the code and the spill slots.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "expr/interpreter.wgsl")]
 pub struct Interpreter {
     /// The size of the register file.
@@ -129,7 +129,7 @@ impl Shader for Interpreter {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Compiled(Arc<Routine>);
 
-#[derive(Debug, PartialEq, Eq, Serialize, Template)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize, Template)]
 #[template(path = "expr/compiled.wgsl")]
 struct Routine {
     #[serde(skip)]
@@ -177,6 +177,16 @@ impl Hash for Compiled {
 impl Serialize for Compiled {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         Routine::serialize(&self.0, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Compiled {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Routine { instructions, sources, outputs, lanes, .. } = Routine::deserialize(deserializer)?;
+        match super::keys::is_routine(&instructions, &sources, outputs, lanes) {
+            true => Ok(Self::new(instructions, sources, outputs, lanes)),
+            false => Err(serde::de::Error::custom("it is no program")),
+        }
     }
 }
 

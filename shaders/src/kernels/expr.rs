@@ -1,14 +1,14 @@
 //! A fused elementwise program, as the part of a shader's key that describes it.
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{Binary, DType, Op, Step};
 use crate::{Binding, Interface, Param, render};
 
 /// How many neighbouring elements a thread handles at once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Width {
     /// One, at any index.
     One,
@@ -24,7 +24,7 @@ impl Width {
 }
 
 /// How an input's neighbouring elements are fetched.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Load {
     /// Each from its own address, at either width.
     Gather,
@@ -40,7 +40,7 @@ pub enum Load {
 ///
 /// Its parameters are the offsets of its first element and of the last that may be read, the stride of its
 /// outermost axis, and then the size and stride of each further axis, all in elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Input {
     /// Its element type.
     pub dtype: DType,
@@ -51,7 +51,7 @@ pub struct Input {
 }
 
 /// An elementwise program over a flat index. Its parameters are those of each input, then its scalars.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Expr {
     /// The steps; the last is the result.
     pub steps: SmallVec<[Step; 12]>,

@@ -1,13 +1,13 @@
 //! The elementwise kernel.
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{DType, Expr, THREADS, library::Library, output::Output};
 use crate::{Binding, Interface, Param, Shader, params, render, shader::sealed::Sealed};
 
 /// The order in which a [`Map`] visits its elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Walk {
     /// In order, each thread taking this many evaluations.
     Linear(u8),
@@ -19,7 +19,7 @@ pub enum Walk {
 }
 
 /// Evaluates an [`Expr`] at every index. It binds `out`, the expression's inputs, and then any partial results.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "kernels/map.wgsl")]
 pub struct Map {
     /// What to compute.

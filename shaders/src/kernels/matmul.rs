@@ -1,13 +1,13 @@
 //! The matrix product: one frame, two loaders, and an engine between them and the epilogue.
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{DType, Expr, SlideParams, Width, library::Library, output::Output};
 use crate::{Binding, Interface, Param, Shader, params, render, shader::sealed::Sealed};
 
 /// How a workgroup of plain threads divides its tile. Sizes are powers of two, and at least 4.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Tile {
     /// The rows of the tile.
     pub m: u32,
@@ -24,7 +24,7 @@ pub struct Tile {
 }
 
 /// How a workgroup of subgroups with matrix units divides its tile.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CooperativeTile {
     /// The side of the hardware's matrices.
     pub size: u32,
@@ -43,7 +43,7 @@ pub struct CooperativeTile {
 }
 
 /// What multiplies the staged slabs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Engine {
     /// Register tiles, for any type on any device.
     Registers(Tile),
@@ -91,7 +91,7 @@ impl Engine {
 }
 
 /// How one factor lies in memory. Its outer axis is M for the left factor and N for the right.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Operand {
     /// Its element type.
     pub dtype: DType,
@@ -105,7 +105,7 @@ pub struct Operand {
 ///
 /// It binds `out`, `a`, `b` and then the epilogue's inputs. After [`MatmulParams`] come, for each batch axis,
 /// its size and its strides in `a`, `b` and `out`, and then the epilogue's parameters.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "kernels/matmul/frame.wgsl")]
 pub struct Matmul {
     /// What multiplies.
@@ -254,6 +254,10 @@ impl Shader for Matmul {
         let engine = if matches!(self.engine, Engine::Cooperative(_)) { " cooperative" } else { "" };
         let name = if self.patches { "convolution" } else { "matmul" };
         format!("{name} {}{engine} {m}x{n}x{k}{}", self.a.dtype, self.epilogue.summary())
+    }
+
+    fn matrix_units(&self) -> Option<[u32; 2]> {
+        if let Engine::Cooperative(tile) = self.engine { Some([tile.size, tile.lanes]) } else { None }
     }
 
     fn interface(&self) -> Interface {

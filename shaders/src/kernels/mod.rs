@@ -5,6 +5,7 @@
 
 mod dtype;
 mod expr;
+pub(crate) mod keys;
 mod library;
 mod map;
 mod matmul;

@@ -1,6 +1,6 @@
 //! The elementwise operations. `wgsl/kernels/ops.wgsl` has a function for each, named `{op}_{type}`.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::DType;
 use crate::template::operations;
@@ -126,7 +126,7 @@ impl Binary {
 }
 
 /// What a [`Step`] computes. Operands are the positions of earlier steps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Op {
     /// The element of this input.
     Input(u8),
@@ -156,7 +156,7 @@ pub enum Op {
 }
 
 /// One line of an elementwise program. A result of a narrow type is rounded to it, so fusing changes no value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Step {
     /// What it computes.
     pub op: Op,

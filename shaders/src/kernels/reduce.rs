@@ -1,13 +1,13 @@
 //! The kernel that sums, multiplies, or finds the least or greatest, along one axis.
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Binary, Expr, THREADS, Width, library::Library, output::Output};
 use crate::{Interface, Shader, params, render, shader::sealed::Sealed};
 
 /// How values are combined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Reduction {
     /// Their sum.
     Sum,
@@ -32,7 +32,7 @@ impl Reduction {
 }
 
 /// Which way the elements of one evaluation lie.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Lanes {
     /// Along the reduced axis, so that they give one result.
     Along,
@@ -42,7 +42,7 @@ pub enum Lanes {
 
 /// Reduces an [`Expr`], seen as `[outer, len, inner]`, to `[outer, splits, inner]` in its widened type.
 /// It binds `out` and then the expression's inputs.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "kernels/reduce.wgsl")]
 pub struct Reduce {
     /// The values; one at a time if they have 64 bits.

@@ -1,13 +1,13 @@
 //! The kernel that normalises rows which fit in a workgroup's registers.
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{DType, Expr, THREADS, Width, library::Library, output::Output};
 use crate::{Interface, Shader, params, render, shader::sealed::Sealed};
 
 /// What is done to each row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum RowOp {
     /// `exp(x - max) / sum`.
     Softmax,
@@ -21,7 +21,7 @@ pub enum RowOp {
 
 /// Normalises the rows of a float [`Expr`] and passes the f32 results through another.
 /// It binds `out`, the inputs of `input`, and then those of `epilogue`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "kernels/rows.wgsl")]
 pub struct Rows {
     /// The normalisation.

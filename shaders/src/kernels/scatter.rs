@@ -1,7 +1,7 @@
 //! The kernel that adds slices into places given by index.
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{DType, Expr, Reduction, THREADS, library::Library};
 use crate::{Binding, Interface, Shader, params, render, shader::sealed::Sealed};
@@ -10,7 +10,7 @@ use crate::{Binding, Interface, Shader, params, render, shader::sealed::Sealed};
 ///
 /// It binds `out`, `keys`, then unless it [is atomic](Self::is_atomic) `order` and `carries`, and then the inputs of
 /// `values`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "kernels/scatter.wgsl")]
 pub struct Scatter {
     /// The values, one at a time.

@@ -1,7 +1,7 @@
 //! The kernel that picks slices along an axis by index.
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{DType, Expr, THREADS, library::Library, output::Output};
 use crate::{Binding, Interface, Shader, params, render, shader::sealed::Sealed};
@@ -11,7 +11,7 @@ use crate::{Binding, Interface, Shader, params, render, shader::sealed::Sealed};
 /// It binds `out`, the inputs of `source`, those of `indices`, and then a fault flag. On an index out of range
 /// the flag gets one more than `caller`, the low word of one such index, `size`, and 0, [`Self::SIGNED`] or
 /// [`Self::HUGE`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "kernels/index_select.wgsl")]
 pub struct IndexSelect {
     /// The values.

@@ -1,13 +1,13 @@
 //! The kernel that slides a window over planes directly.
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Expr, THREADS, library::Library, output::Output};
 use crate::{Interface, Shader, params, render, shader::sealed::Sealed};
 
 /// What is made of each window.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum WindowOp {
     /// The sum of its values times the weights.
     Convolve,
@@ -19,7 +19,7 @@ pub enum WindowOp {
 
 /// Slides a window over `[images, groups, channels, height, width]`, giving `[images, groups, filters, ..]`.
 /// It binds `out`, and then the inputs of `image`, `weights` and `epilogue`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "kernels/window.wgsl")]
 pub struct Window {
     /// What is made of each window.

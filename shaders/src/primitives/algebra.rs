@@ -6,13 +6,13 @@ use std::{
 };
 
 use askama::Template;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::Scalar;
 use crate::render;
 
 /// A built-in operator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the names say it")]
 pub enum Operation {
     Add,
@@ -54,7 +54,8 @@ impl Operation {
 }
 
 /// A caller's WGSL, checked, with its names changed so that none is ours, and wrapped to take items as words.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "StoredForeign")]
 pub struct Foreign {
     #[serde(skip)]
     hash: u64,
@@ -64,6 +65,19 @@ pub struct Foreign {
     pub(super) text: Arc<str>,
     /// Whether it has 64-bit types.
     pub wide: bool,
+}
+
+#[derive(Deserialize)]
+struct StoredForeign {
+    words: u32,
+    text: String,
+    wide: bool,
+}
+
+impl From<StoredForeign> for Foreign {
+    fn from(StoredForeign { words, text, wide }: StoredForeign) -> Self {
+        Self::new(&text, words, wide)
+    }
 }
 
 fn as_text<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
@@ -86,7 +100,7 @@ impl Hash for Foreign {
 }
 
 /// The type `Value`, an array of words, with `neutral()` and `join(a, b)`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Algebra {
     /// A built-in operator on numbers.
     Builtin(Operation, Scalar),

@@ -1,7 +1,7 @@
 //! The small steps between the large kernels.
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     THREADS,
@@ -10,7 +10,7 @@ use super::{
 use crate::{Interface, Shader, params, render, shader::sealed::Sealed};
 
 /// Something to do for each index. The buffers that each binds are listed with it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Chore {
     /// Zeroes words: output.
     Clear,

@@ -7,6 +7,7 @@
 mod algebra;
 mod chore;
 mod frame;
+pub(crate) mod keys;
 mod scalar;
 mod scan;
 mod select;

@@ -1,7 +1,7 @@
 //! Scans and reductions.
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Algebra,
@@ -10,7 +10,7 @@ use super::{
 use crate::{Binding, Interface, Needs, Shader, params, render, shader::sealed::Sealed};
 
 /// How a workgroup loads and combines its items.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Tile {
     /// The values and their operator.
     pub algebra: Algebra,
@@ -86,7 +86,7 @@ impl Tile {
 
 /// A scan. It binds `input` unless in place, `output`, `state`, `carry`, then `marks` if segmented, and `ranks` for
 /// totals.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "primitives/scan/scan.wgsl")]
 pub struct Scan {
     /// The shape of the work.
@@ -157,7 +157,7 @@ impl Shader for Scan {
 }
 
 /// One level of a reduction: a value for each tile. It binds `input` and `output`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "primitives/scan/reduce.wgsl")]
 pub struct Reduce {
     /// The shape of the work.

@@ -1,7 +1,7 @@
 //! Marking items, packing the marked ones, and histograms.
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Foreign, OrderParams, Scalar, THREADS,
@@ -11,7 +11,7 @@ use super::{
 use crate::{Interface, Shader, params, render, shader::sealed::Sealed};
 
 /// What makes an item marked.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Test {
     /// It is a word that is not zero.
     Flags,
@@ -29,7 +29,7 @@ pub enum Test {
 }
 
 /// Makes a mask. It binds `input`, `marks`, `counts`, and `threshold` for that test. It takes [`OrderParams`] first.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "primitives/select/mark.wgsl")]
 pub struct Mark {
     /// What to mark.
@@ -98,7 +98,7 @@ impl Shader for Mark {
 }
 
 /// Packs the marked items. It binds `input`, `marks`, `ranks`, `output` and `kept`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "primitives/select/pack.wgsl")]
 pub struct Pack;
 
@@ -143,7 +143,7 @@ impl Shader for Pack {
 }
 
 /// Adds keys to a histogram. It binds `input`, `edges` and `output`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "primitives/select/histogram.wgsl")]
 pub struct Histogram {
     /// The keys' type.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     DIGITS, Scalar, THREADS,
@@ -37,7 +37,7 @@ fn value_buffers(values: bool) -> impl Iterator<Item = Binding> {
 }
 
 /// Counts digits. It binds `input`, `state`, and `threshold` if narrowing.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "primitives/sort/count.wgsl")]
 pub struct CountDigits {
     /// The keys' type.
@@ -88,7 +88,7 @@ impl Shader for CountDigits {
 }
 
 /// Finds one more digit of the k-th key. It binds `input` and `threshold`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "primitives/sort/narrow.wgsl")]
 pub struct Narrow;
 
@@ -129,7 +129,7 @@ impl Shader for Narrow {
 }
 
 /// The subgroup sizes at which [`Scatter`] ranks by ballots.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Ballots {
     /// The fewest lanes that there are counters for.
     pub fewest: u32,
@@ -140,7 +140,7 @@ pub struct Ballots {
 }
 
 /// What travels with the keys.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Values {
     /// Nothing.
     None,
@@ -151,7 +151,7 @@ pub enum Values {
 }
 
 /// One pass of a sort. It binds `input`, `output`, `state`, and `values` and `moved` if there are values.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "primitives/sort/scatter.wgsl")]
 pub struct Scatter {
     /// The keys' type.
@@ -256,7 +256,7 @@ impl Scatter {
 impl Sealed for Scatter {}
 
 impl Shader for Scatter {
-    const FAMILY: &'static str = "scatter";
+    const FAMILY: &'static str = "sort_pass";
 
     fn label(&self) -> String {
         let what = if self.has_values() { "pairs" } else { "keys" };
@@ -279,7 +279,7 @@ impl Shader for Scatter {
 
 /// Moves keys between the parts of an array that fills several bindings. Its extent is the part written. It binds
 /// `input`, `output`, `totals`, and `values` and `moved` if there are values.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "primitives/sort/exchange.wgsl")]
 pub struct Exchange {
     /// The keys' type.

@@ -1,7 +1,7 @@
 //! The shaders that reduce data to a grid.
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{AxisParams, ColumnParams, Element, shader};
 use crate::params;
@@ -44,14 +44,14 @@ params! {
 }
 
 /// Writes two vectors for each [`TILE`], a workgroup each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "viz/aggregate/survey.wgsl")]
 pub struct Survey;
 shader!(Survey, "plot_survey", ["data": ColumnParams, "": RunParams], [read "data_words": "u32", write "tiles": "vec4<u32>"]);
 
 /// Joins the tiles of a [`Survey`] into three vectors: the least and greatest valid number, the first and last
 /// element, and then the counts of valid ones and of those under the floor, and the order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "viz/aggregate/extent.wgsl")]
 pub struct Extent;
 shader!(
@@ -102,7 +102,7 @@ params! {
 }
 
 /// Reduces blocks of a matrix, 256 to a workgroup.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "viz/aggregate/cells.wgsl")]
 pub struct Cells;
 shader!(
@@ -135,7 +135,7 @@ params! {
 }
 
 /// Drops points into bins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "viz/aggregate/tally.wgsl")]
 pub struct Tally {
     /// The coordinates are f32, and the axes linear and within its range.
@@ -168,7 +168,7 @@ impl Tally {
 }
 
 /// Merges a [`Tally`] into a grid, 256 cells to a workgroup.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "viz/aggregate/settle.wgsl")]
 pub struct Settle;
 shader!(
@@ -189,7 +189,7 @@ params! {
 }
 
 /// Merges a chunk of a line into its strips, a workgroup each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "viz/aggregate/strips.wgsl")]
 pub struct Strips;
 shader!(

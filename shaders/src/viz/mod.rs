@@ -4,6 +4,7 @@
 //! doubles throughout, worked on as integers (`viz/common/number.wgsl`).
 
 mod aggregate;
+pub(crate) mod keys;
 mod paint;
 
 pub use aggregate::*;

@@ -1,7 +1,7 @@
 //! The shaders that turn grids, segments and marks into pixels.
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{AxisParams, ColumnParams, Element, shader};
 use crate::params;
@@ -85,7 +85,7 @@ params! {
 }
 
 /// Makes four segments of each of a line's strips, 64 to a workgroup.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "viz/paint/links.wgsl")]
 pub struct Links;
 shader!(
@@ -104,7 +104,7 @@ params! {
 }
 
 /// Makes a segment of each sample, 64 to a workgroup.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "viz/paint/path.wgsl")]
 pub struct Path;
 shader!(
@@ -113,7 +113,7 @@ shader!(
 );
 
 /// Strokes segments, with 256 lanes to a workgroup.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "viz/paint/strokes.wgsl")]
 pub struct Strokes;
 shader!(Strokes, "plot_strokes", ["": StrokeParams], [read "segments": "vec4<f32>", write "coverage": "atomic<u32>"]);
@@ -131,7 +131,7 @@ params! {
 }
 
 /// Strokes the level lines of a grid, with 256 lanes to a workgroup.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "viz/paint/contours.wgsl")]
 pub struct Contours;
 shader!(
@@ -160,7 +160,7 @@ params! {
 }
 
 /// Picks the 256 steps of an equalised scale, in one workgroup.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "viz/paint/quantiles.wgsl")]
 pub struct Quantiles;
 shader!(
@@ -187,7 +187,7 @@ params! {
 }
 
 /// Colours values, 256 to a workgroup.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "viz/paint/shade.wgsl")]
 pub struct Shade;
 shader!(
@@ -219,7 +219,7 @@ params! {
 }
 
 /// Makes marks of points, 64 to a workgroup.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "viz/paint/dots.wgsl")]
 pub struct Dots;
 shader!(
@@ -248,7 +248,7 @@ params! {
 }
 
 /// Draws marks, with a workgroup for each 16 by 16 pixels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "viz/paint/marks.wgsl")]
 pub struct Marks;
 shader!(
@@ -279,7 +279,7 @@ params! {
 }
 
 /// Paints strokes, curves, masks and solids, 256 pixels to a workgroup.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "viz/paint/ink.wgsl")]
 pub struct Ink;
 shader!(Ink, "plot_ink", ["": AreaParams, "": InkParams, "": FrameParams], [read "source": "u32", write "canvas": "u32"]);

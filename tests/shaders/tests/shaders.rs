@@ -46,10 +46,10 @@ fn parameters_lie_where_rust_puts_them() {
         let (_, params) = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some("Params")).unwrap();
         let TypeInner::Struct { members, span } = &params.inner else { panic!("Params is a struct") };
         assert_eq!(*span, variant.interface.param_bytes(), "{}", variant.label);
-        // After `groups` comes one of the Rust structs, whole.
-        let wgsl: Vec<_> = members[1..]
+        // After `groups` and `first_group` comes one of the Rust structs, whole.
+        let wgsl: Vec<_> = members[2..]
             .iter()
-            .map(|member| (member.name.as_deref().unwrap(), member.offset as usize - 4))
+            .map(|member| (member.name.as_deref().unwrap(), member.offset as usize - 8))
             .collect();
         assert!(all.iter().any(|rust| wgsl.starts_with(rust)), "{}: {wgsl:?}", variant.label);
     }

@@ -178,6 +178,9 @@ impl Storage {
 
     /// Gives a new storage its contents, on `gpu` alone.
     pub(crate) fn upload(&self, gpu: &Gpu, data: &[u8]) -> Result<()> {
+        if gpu.is_dry() {
+            return Ok(());
+        }
         let resident = self.allocate(gpu)?;
         gpu.write(&resident.pieces(&(0..self.bytes)), data)?;
         self.state.lock().resident = Some(resident);
@@ -213,8 +216,12 @@ impl Span {
         }
     }
 
-    /// Puts the storage on `gpu` if it is not there, and gives this span's pieces and the verdicts on them.
+    /// Puts the storage on `gpu` if it is not there, and gives this span's pieces and the verdicts on them. A
+    /// dry run moves nothing, and gets no pieces.
     pub(crate) fn resolve(&self, gpu: &Gpu, access: Access) -> Result<(Pieces, Faults)> {
+        if gpu.is_dry() {
+            return Ok(Default::default());
+        }
         let mut state = self.storage.state.lock();
         let State { host, resident, faults } = &mut *state;
         let replaced = access == Access::Overwrite && self.is_whole();

@@ -165,6 +165,7 @@ impl<'a> Call<'a> {
             return gpu.health().check().map(|()| (gpu, Vec::new()));
         }
 
+        gpu.wants(pipeline)?;
         let (mut commands, mut after, mut args) = (Vec::new(), Vec::new(), Vec::new());
         for &(variable, arg) in &bound {
             let Arg::Exact(span, access) = arg else {
@@ -191,6 +192,7 @@ impl<'a> Call<'a> {
             args,
             immediates: Words::new(),
             grid,
+            work: grid.map(u64::from).iter().product(),
         }));
         commands.append(&mut after);
         Ok((gpu, commands))

@@ -8,8 +8,8 @@ pub(crate) mod snippet;
 use std::{fmt, sync::Arc};
 
 pub use call::Call;
-use reflect::Reflection;
-pub(crate) use reflect::shader_error;
+pub use reflect::check_offline;
+pub(crate) use reflect::{Reflection, check_depth, shader_error};
 
 use crate::{Gpu, Result, pipeline::Pipeline, task};
 
@@ -46,20 +46,18 @@ impl Kernel {
     }
 
     fn start(gpu: Gpu, label: &str, wgsl: &str) -> Result<Self> {
-        let reflection = Arc::new(task::on_deep_stack(|| Reflection::new(&gpu, label, wgsl))?);
-        let pipeline = gpu.0.pipelines.custom(
-            label,
-            &reflection.for_target(),
-            &reflection.entry,
-            reflection.signature(),
-        )?;
+        let reflection = Arc::new(task::on_deep_stack(|| Reflection::new(gpu.capabilities(), label, wgsl))?);
+        let pipeline = gpu.0.pipelines.table.custom(label, wgsl, &reflection)?;
+        gpu.wants(&pipeline)?;
         Ok(Self { gpu, pipeline, reflection })
     }
 
     /// A bad pipeline would spoil every batch that it was in, so a kernel exists only once it is known good.
     async fn compiled(self) -> Result<Self> {
-        self.gpu.health().until(|| self.pipeline.verdict.get().cloned()).await??;
-        Ok(self)
+        if !self.gpu.is_dry() {
+            self.gpu.until_compiled(&self.pipeline).await?;
+        }
+        self.pipeline.verdict.get().cloned().unwrap_or(Ok(())).map(|()| self)
     }
 
     /// Begins a call on at least `count` threads along x: whole workgroups, so the shader must test its index.

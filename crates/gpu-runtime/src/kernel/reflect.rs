@@ -3,7 +3,7 @@
 use naga::{AddressSpace, TypeInner, valid};
 
 use crate::{
-    Bytes, Error, Gpu, Result,
+    Bytes, Capabilities, Error, Result, Subgroups,
     pipeline::{Signature, Slot, SlotKind},
 };
 
@@ -27,10 +27,10 @@ pub(super) struct Variable {
     pub(super) element: Option<(u32, Option<naga::Scalar>)>,
 }
 
-pub(super) struct Reflection {
+pub(crate) struct Reflection {
     label: String,
     wgsl: String,
-    pub(super) entry: String,
+    pub(crate) entry: String,
     pub(super) workgroup_size: [u32; 3],
     /// Whether the entry point takes `num_workgroups`, and so can undo a folded grid.
     pub(super) sees_grid: bool,
@@ -75,29 +75,54 @@ pub(super) fn check_size(label: &str, wgsl: &str) -> Result<()> {
     Ok(())
 }
 
+/// Refuses a source that is too long or too deep to hand to a compiler.
+pub(crate) fn check_depth(label: &str, wgsl: &str) -> Result<()> {
+    check_size(label, wgsl)?;
+    super::depth::check(wgsl).map_err(|(message, line)| shader_error(label, wgsl, &message, Some(line)))
+}
+
+/// Validates `wgsl` with no device. For a valid module that no device could run as a [`Kernel`](crate::Kernel), gives
+/// the reason.
+///
+/// # Errors
+/// [`Error::Shader`], quoting the line at fault.
+pub fn check_offline(label: &str, wgsl: &str) -> Result<Option<Error>> {
+    let ample = Capabilities {
+        f16: true,
+        f64: true,
+        i64: true,
+        subgroups: Some(Subgroups { min: 4, max: 128 }),
+        cooperative_matrix: None,
+        timestamps: false,
+        max_immediate_bytes: 0,
+        max_binding_bytes: u64::MAX,
+        max_buffer_bytes: u64::MAX,
+        max_storage_buffers: u32::MAX,
+        max_workgroup_bytes: u32::MAX,
+        max_workgroup_threads: u32::MAX,
+        max_groups: u32::MAX,
+    };
+    crate::task::on_deep_stack(|| {
+        let Err(no_kernel) = Reflection::new(&ample, label, wgsl) else { return Ok(None) };
+        validated(label, &wgsl.replace(ENABLE_SUBGROUPS, ""), valid::Capabilities::all()).map(|_| Some(no_kernel))
+    })
+}
+
 /// Parses and validates a caller's WGSL, which recurses deeply.
 pub(super) fn validated(
     label: &str,
     wgsl: &str,
     can: valid::Capabilities,
 ) -> Result<(naga::Module, valid::ModuleInfo)> {
-    check_size(label, wgsl)?;
+    check_depth(label, wgsl)?;
     let line_of = |span| line_of(wgsl, span);
     let fail = |message: &str, line| shader_error(label, wgsl, message, line);
 
-    super::depth::check(wgsl).map_err(|(message, line)| fail(&message, Some(line)))?;
     let module = naga::front::wgsl::parse_str(wgsl)
         .map_err(|error| fail(error.message(), error.labels().find_map(|(span, _)| line_of(span))))?;
-    if let Some((handle, unset)) = module.overrides.iter().find(|(_, constant)| constant.init.is_none()) {
-        let name = unset.name.as_deref().unwrap_or_default();
-        return Err(fail(
-            &format!("the override `{name}` needs a default; pass values as uniforms"),
-            line_of(module.overrides.get_span(handle)),
-        ));
-    }
     let mut validator = valid::Validator::new(valid::ValidationFlags::all(), can);
     validator
-        .subgroup_stages(valid::ShaderStages::COMPUTE)
+        .subgroup_stages(valid::ShaderStages::COMPUTE | valid::ShaderStages::FRAGMENT)
         .subgroup_operations(valid::SubgroupOperationSet::all());
     let info = validator.validate(&module).map_err(|error| {
         let causes =
@@ -115,14 +140,21 @@ pub(super) fn validated(
 }
 
 impl Reflection {
-    pub(super) fn new(gpu: &Gpu, label: &str, wgsl: &str) -> Result<Self> {
+    pub(crate) fn new(caps: &Capabilities, label: &str, wgsl: &str) -> Result<Self> {
         // naga refuses this directive and browsers demand it; a source may have it or not.
         let wgsl = wgsl.replace(ENABLE_SUBGROUPS, "");
-        let (module, info) = validated(label, &wgsl, capabilities(gpu))?;
+        let (module, info) = validated(label, &wgsl, capabilities(caps))?;
         let line_of = |span| line_of(&wgsl, span);
         let fail = |message: &str, line| shader_error(label, &wgsl, message, line);
         let size_line = line_with(&wgsl, SIZE_ATTRIBUTE);
 
+    if let Some((handle, unset)) = module.overrides.iter().find(|(_, constant)| constant.init.is_none()) {
+        let name = unset.name.as_deref().unwrap_or_default();
+        return Err(fail(
+            &format!("the override `{name}` needs a default; pass values as uniforms"),
+            line_of(module.overrides.get_span(handle)),
+        ));
+    }
         let entries: Vec<_> = module
             .entry_points
             .iter()
@@ -197,7 +229,7 @@ impl Reflection {
                 TypeInner::Struct { members, .. } => members.iter().any(|member| is_grid(&member.binding)),
                 _ => is_grid(&argument.binding),
             });
-        let without_subgroups = capabilities(gpu) - valid::Capabilities::SUBGROUP;
+        let without_subgroups = capabilities(caps) - valid::Capabilities::SUBGROUP;
         let uses_subgroups = cfg!(target_family = "wasm")
             && valid::Validator::new(valid::ValidationFlags::all(), without_subgroups)
                 .validate(&module)
@@ -205,11 +237,11 @@ impl Reflection {
         let (entry, workgroup_size) = (entry.name.clone(), entry.workgroup_size);
         let this =
             Self { label: label.into(), wgsl, entry, workgroup_size, sees_grid, uses_subgroups, variables };
-        this.check_limits(gpu, workgroup_bytes).map(|()| this)
+        this.check_limits(caps, workgroup_bytes).map(|()| this)
     }
 
-    fn check_limits(&self, gpu: &Gpu, workgroup_bytes: u64) -> Result<()> {
-        let (caps, slots) = (gpu.capabilities(), self.signature().slots);
+    fn check_limits(&self, caps: &Capabilities, workgroup_bytes: u64) -> Result<()> {
+        let slots = self.signature().slots;
         let uniforms = slots.iter().filter(|slot| matches!(slot.kind, SlotKind::Value(_))).count();
         let threads = self.workgroup_size.iter().map(|&extent| u64::from(extent)).product();
         let limits = [
@@ -228,11 +260,11 @@ impl Reflection {
     }
 
     /// The source as this platform's compiler wants it, with every line where it was.
-    pub(super) fn for_target(&self) -> String {
+    pub(crate) fn for_target(&self) -> String {
         format!("{}{}", if self.uses_subgroups { ENABLE_SUBGROUPS } else { "" }, self.wgsl)
     }
 
-    pub(super) fn signature(&self) -> Signature {
+    pub(crate) fn signature(&self) -> Signature {
         Signature {
             slots: self.variables.iter().filter_map(|variable| variable.slot).collect(),
             immediate_bytes: 0,
@@ -244,9 +276,8 @@ impl Reflection {
     }
 }
 
-fn capabilities(gpu: &Gpu) -> valid::Capabilities {
+fn capabilities(caps: &Capabilities) -> valid::Capabilities {
     use valid::Capabilities as Can;
-    let caps = gpu.capabilities();
     let mut can = Can::default();
     can.set(Can::SHADER_FLOAT16, caps.f16);
     can.set(Can::FLOAT64, caps.f64);

@@ -1,13 +1,18 @@
-//! Turning WGSL into a pipeline. All of the runtime's `unsafe` is in this file.
+//! Turning WGSL into a pipeline. All that the runtime does unchecked is in this file.
 #![allow(unsafe_code)]
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use parking_lot::Mutex;
 use web_time::Instant;
 
-use super::Pipeline;
-use crate::{Error, Hooks, Recipe, Result, health::Health};
+use super::{Pipeline, entry::Source};
+use crate::{Error, Result, health::Health, recipe::Recipe};
+
+type Observer = Arc<dyn Fn(&Recipe, Duration) + Send + Sync>;
 
 /// Leave to use cooperative matrices, which wgpu still calls experimental.
 pub(crate) fn experimental_features() -> wgpu::ExperimentalFeatures {
@@ -17,25 +22,45 @@ pub(crate) fn experimental_features() -> wgpu::ExperimentalFeatures {
     unsafe { wgpu::ExperimentalFeatures::enabled() }
 }
 
-pub(super) struct Source {
-    pub(super) wgsl: String,
-    pub(super) entry: String,
-    pub(super) recipe: Recipe,
-    /// Whether all of the text comes from our templates.
-    pub(super) ours: bool,
-}
-
-pub(super) struct Compiler {
+pub(crate) struct Compiler {
     pub(super) health: Arc<Health>,
-    pub(super) hooks: Mutex<Option<Arc<dyn Hooks>>>,
-    pub(super) time: Mutex<Duration>,
+    pub(crate) observers: Mutex<Vec<Observer>>,
+    /// The compiles under way that the program may be waiting for.
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) demanded: std::sync::atomic::AtomicUsize,
+    driver_cache: OnceLock<wgpu::PipelineCache>,
     /// Whether our own shaders keep wgpu's runtime checks too.
     checks: bool,
 }
 
 impl Compiler {
     pub(super) fn new(health: Arc<Health>, checks: bool) -> Arc<Self> {
-        Arc::new(Self { health, hooks: Mutex::default(), time: Mutex::default(), checks })
+        Arc::new(Self {
+            health,
+            observers: Mutex::default(),
+            #[cfg(not(target_family = "wasm"))]
+            demanded: Default::default(),
+            driver_cache: OnceLock::new(),
+            checks,
+        })
+    }
+
+    /// # Safety
+    /// `data` is what [`Self::driver_cache`] once gave.
+    pub(crate) unsafe fn open_driver_cache(&self, data: Option<&[u8]>) {
+        let descriptor = wgpu::PipelineCacheDescriptor { label: Some("warpweft"), data, fallback: true };
+        // SAFETY: the caller vouches for the bytes, and wgpu turns away those of another adapter or driver.
+        let (cache, _report) = self.health.catch(|| unsafe { self.health.device.create_pipeline_cache(&descriptor) });
+        // A cache that the driver refused would spoil every pipeline made with it.
+        #[cfg(not(target_family = "wasm"))]
+        if _report.is_some() {
+            return;
+        }
+        self.driver_cache.get_or_init(|| cache);
+    }
+
+    pub(crate) fn driver_cache(&self) -> Option<Vec<u8>> {
+        self.health.catch(|| self.driver_cache.get()?.get_data()).0
     }
 
     fn create(&self, pipeline: &Pipeline, source: &Source) -> (wgpu::ShaderModule, wgpu::ComputePipeline) {
@@ -49,7 +74,8 @@ impl Compiler {
             // SAFETY: `ours` is set only for the sealed `Shader` trait, where the text is wholly one of our
             // templates. Each bounds its loops by its parameters, guards its divisors, tests every index that
             // comes from data, and writes workgroup memory before reading it. Each launcher checks its
-            // parameters against the lengths of its buffers. The test suites run with the checks on as well.
+            // parameters against the lengths of its buffers, and a variant that came from a stored key runs only if a
+            // launcher asks for that key. The test suites run with the checks on as well.
             true => unsafe {
                 device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked())
             },
@@ -59,29 +85,29 @@ impl Compiler {
             label,
             layout: Some(&pipeline.layout.pipeline),
             module: &module,
-            entry_point: Some(&source.entry),
+            entry_point: Some(&source.entry_point),
             compilation_options: wgpu::PipelineCompilationOptions {
                 constants: &[],
                 zero_initialize_workgroup_memory: !trusted,
             },
-            cache: None,
+            cache: self.driver_cache.get(),
         });
         (module, raw)
     }
 
     /// Compiles `pipeline` on this thread and settles its verdict.
     #[cfg(not(target_family = "wasm"))]
-    pub(super) fn compile(&self, pipeline: &Pipeline, source: impl FnOnce() -> Source) {
+    pub(super) fn compile(&self, pipeline: &Pipeline, render: &super::entry::Render) {
         let _span = tracing::info_span!("compile", label = &*pipeline.label).entered();
         let work = || {
-            let (start, source) = (Instant::now(), source());
+            let (start, source) = (Instant::now(), render());
             let ((module, raw), report) = self.health.catch(|| self.create(pipeline, &source));
             if let Some(error) = report {
                 return Err(pollster::block_on(explain(pipeline, &source, &module, error)));
             }
             self.health.check()?;
             pipeline.raw.get_or_init(|| raw);
-            self.report(&source.recipe, start);
+            self.report(pipeline, start);
             Ok(())
         };
         // Readers wait for the verdict, so even a panic in the compiler must give one.
@@ -95,11 +121,17 @@ impl Compiler {
         self.settle(pipeline, outcome);
     }
 
-    /// Hands `pipeline` to the browser, which compiles in the background and gives its verdict later.
+    /// Hands `pipeline` to the browser, which compiles in the background and gives its verdict later. `warm` is when
+    /// the async call began on the same source, and what it made.
     #[cfg(target_family = "wasm")]
-    pub(super) fn compile(self: Arc<Self>, pipeline: &Arc<Pipeline>, source: impl FnOnce() -> Source) {
+    pub(super) fn compile(
+        self: Arc<Self>,
+        pipeline: Arc<Pipeline>,
+        source: Source,
+        warm: Option<(Instant, js_sys::wasm_bindgen::JsValue)>,
+    ) {
         let _span = tracing::info_span!("compile", label = &*pipeline.label).entered();
-        let (start, source, pipeline) = (Instant::now(), source(), pipeline.clone());
+        let start = Instant::now();
         let ((module, raw), report) = self.health.catch(|| self.create(&pipeline, &source));
         pipeline.raw.get_or_init(|| raw);
         wasm_bindgen_futures::spawn_local(async move {
@@ -107,15 +139,19 @@ impl Compiler {
                 Some(error) => Err(explain(&pipeline, &source, &module, error).await),
                 None => Ok(()),
             };
-            self.settle(&pipeline, outcome.inspect(|()| self.report(&source.recipe, start)));
+            if warm.is_none() {
+                // The page went on, but the browser held all work on the device back until now.
+                pipeline.stalled(start.elapsed());
+            }
+            let start = warm.as_ref().map_or(start, |(start, _)| *start);
+            self.settle(&pipeline, outcome.inspect(|()| self.report(&pipeline, start)));
         });
     }
 
-    fn report(&self, recipe: &Recipe, start: Instant) {
-        let time = start.elapsed();
-        *self.time.lock() += time;
-        let hooks = self.hooks.lock().clone();
-        hooks.inspect(|hooks| hooks.compiled(recipe, time));
+    fn report(&self, pipeline: &Pipeline, start: Instant) {
+        let time = *pipeline.counts.compile_time.get_or_init(|| start.elapsed());
+        let observers = self.observers.lock().clone();
+        observers.iter().for_each(|observer| observer(&pipeline.recipe, time));
     }
 
     fn settle(&self, pipeline: &Pipeline, outcome: Result<()>) {

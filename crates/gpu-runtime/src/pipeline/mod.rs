@@ -1,48 +1,34 @@
-//! Pipelines: finding them by key, and compiling the missing ones in the background.
+//! Pipelines: finding them by key, and compiling each once, on demand or ahead of it.
 
+#[cfg(target_family = "wasm")]
+mod browser;
 mod compile;
+mod entry;
 mod layout;
+mod table;
 #[cfg(not(target_family = "wasm"))]
 mod workers;
 
-use std::{
-    any::Any,
-    hash::BuildHasher,
-    sync::{Arc, OnceLock},
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering::Relaxed},
 };
 
-pub(crate) use compile::experimental_features;
-use compile::{Compiler, Source};
-use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
+pub(crate) use compile::{Compiler, experimental_features};
+pub(crate) use entry::Pipeline;
+pub use entry::Usage;
 pub(crate) use layout::{Layout, Signature, Slot, SlotKind};
-use parking_lot::Mutex;
-use warpweft_shaders::{Shader, Target, assemble};
+use table::Table;
 
-use crate::{Capabilities, Error, Hooks, PipelineStats, Recipe, Result, fault::Verdict, health::Health};
-
-/// A compute pipeline that may still be compiling. Its layout is known at once, so work can be recorded with it.
-pub(crate) struct Pipeline {
-    pub(crate) label: Arc<str>,
-    pub(crate) layout: Arc<Layout>,
-    /// In once the compiler is done; `raw` is set before a good one.
-    pub(crate) verdict: Arc<Verdict>,
-    pub(crate) raw: OnceLock<wgpu::ComputePipeline>,
-}
-
-type Key = Box<dyn Any + Send + Sync>;
-
-#[derive(Default)]
-struct Table {
-    entries: HashTable<(u64, Key, Arc<Pipeline>)>,
-    layouts: HashMap<Signature, Arc<Layout>>,
-    hits: u64,
-}
+use crate::{Capabilities, PipelineStats, Result, health::Health, recipe::Recipe};
 
 pub(crate) struct Pipelines {
-    compiler: Arc<Compiler>,
-    hasher: DefaultHashBuilder,
-    table: Mutex<Table>,
-    capabilities: Capabilities,
+    pub(crate) table: Table,
+    pub(crate) compiler: Arc<Compiler>,
+    /// How many compiles were started.
+    created: AtomicU64,
+    /// How often the program has used any pipeline.
+    uses: AtomicU64,
     #[cfg(not(target_family = "wasm"))]
     workers: workers::Workers,
 }
@@ -50,107 +36,89 @@ pub(crate) struct Pipelines {
 impl Pipelines {
     pub(crate) fn new(health: Arc<Health>, capabilities: &Capabilities, checks: bool) -> Self {
         Self {
+            table: Table::new(health.clone(), capabilities.clone()),
             compiler: Compiler::new(health, checks),
-            hasher: DefaultHashBuilder::default(),
-            table: Mutex::default(),
-            capabilities: capabilities.clone(),
+            created: AtomicU64::new(0),
+            uses: AtomicU64::new(0),
             #[cfg(not(target_family = "wasm"))]
             workers: Default::default(),
         }
     }
 
     pub(crate) fn stats(&self) -> PipelineStats {
-        let table = self.table.lock();
+        let all = self.usage();
         PipelineStats {
-            created: table.entries.len() as u64,
-            hits: table.hits,
-            compile_time: *self.compiler.time.lock(),
+            created: self.created.load(Relaxed),
+            hits: all.iter().map(|usage| usage.hits).sum(),
+            compile_time: all.iter().filter_map(|usage| usage.compile_time).sum(),
         }
     }
 
-    pub(crate) fn set_hooks(&self, hooks: Arc<dyn Hooks>) {
-        *self.compiler.hooks.lock() = Some(hooks);
+    pub(crate) fn usage(&self) -> Vec<Usage> {
+        self.table.all().iter().map(|pipeline| pipeline.usage()).collect()
     }
 
-    pub(crate) fn hooks(&self) -> Option<Arc<dyn Hooks>> {
-        self.compiler.hooks.lock().clone()
+    pub(crate) fn uses(&self) -> u64 {
+        self.uses.load(Relaxed)
     }
 
-    /// The pipeline of one of our shaders. A hit hashes the shader's struct and nothing else.
-    pub(crate) fn builtin<S: Shader>(&self, shader: &S) -> Result<Arc<Pipeline>> {
-        self.find(shader, || {
-            let (interface, label) = (shader.interface(), shader.label());
-            let Capabilities { max_storage_buffers, max_immediate_bytes, .. } = self.capabilities;
-            if interface.bindings.len() > max_storage_buffers as usize {
-                let needed = interface.bindings.len();
-                return Err(Error::Limit(format!(
-                    "{label} binds {needed} buffers; the limit is {max_storage_buffers}"
-                )));
-            }
-            let immediates = interface.param_bytes() <= max_immediate_bytes;
-            let signature = Signature::of(&interface, immediates);
-            let shader = shader.clone();
-            Ok((label, signature, move || {
-                let target = Target { browser: cfg!(target_family = "wasm"), immediates };
-                let recipe = Recipe::Builtin { family: S::FAMILY.into(), key: shader.key() };
-                let wgsl = assemble(&interface, &shader.body(), target);
-                Source { wgsl, entry: "main".into(), recipe, ours: !shader.has_foreign_code() }
-            }))
-        })
-    }
-
-    /// The pipeline of a caller's WGSL, whose bindings are `signature`.
-    pub(crate) fn custom(
-        &self,
-        label: &str,
-        wgsl: &str,
-        entry: &str,
-        signature: Signature,
-    ) -> Result<Arc<Pipeline>> {
-        let recipe = Recipe::Source { label: label.into(), wgsl: wgsl.into(), entry: entry.into() };
-        self.find(&recipe, || {
-            let source =
-                Source { wgsl: wgsl.into(), entry: entry.into(), recipe: recipe.clone(), ours: false };
-            Ok((label.into(), signature, || source))
-        })
-    }
-
-    /// The pipeline for `key`. On a miss, `describe` gives its label, its bindings and a way to get its text.
-    fn find<K, F>(
-        &self,
-        key: &K,
-        describe: impl FnOnce() -> Result<(String, Signature, F)>,
-    ) -> Result<Arc<Pipeline>>
-    where
-        K: Any + Clone + Eq + std::hash::Hash + Send + Sync,
-        F: FnOnce() -> Source + Send + 'static,
-    {
-        let hash = self.hasher.hash_one(key);
-        let mut table = self.table.lock();
-        if let Some((.., pipeline)) =
-            table.entries.find(hash, |(_, known, _)| known.downcast_ref() == Some(key))
-        {
-            let pipeline = pipeline.clone();
-            table.hits += 1;
-            return pipeline.verdict.get().cloned().unwrap_or(Ok(())).map(|()| pipeline);
+    /// Counts a use of `pipeline` by the program, and compiles it if nobody has begun to.
+    pub(crate) fn demand(&self, pipeline: &Arc<Pipeline>) {
+        let (counts, now) = (&pipeline.counts, self.uses.fetch_add(1, Relaxed) + 1);
+        if counts.last_use.swap(now, Relaxed) == 0 {
+            counts.first_use.store(now, Relaxed);
         }
+        if self.start(pipeline) { &counts.misses } else { &counts.hits }.fetch_add(1, Relaxed);
+    }
 
-        let (label, signature, source) = describe()?;
-        let layout = match table.layouts.get(&signature) {
-            Some(layout) => layout.clone(),
-            None => Layout::new(&self.compiler.health, signature.clone())?,
-        };
-        table.layouts.insert(signature, layout.clone());
-        let pipeline =
-            Arc::new(Pipeline { label: label.into(), layout, verdict: Arc::default(), raw: OnceLock::new() });
-        table.entries.insert_unique(hash, (hash, Box::new(key.clone()), pipeline.clone()), |entry| entry.0);
-        drop(table);
-
-        let (compiler, target) = (self.compiler.clone(), pipeline.clone());
+    /// Compiles `pipeline` in the background, before any that is merely expected. False if that was begun already.
+    pub(crate) fn start(&self, pipeline: &Arc<Pipeline>) -> bool {
+        if pipeline.raw.get().is_some() {
+            return false;
+        }
+        let Some(render) = self.claim(pipeline) else { return false };
+        let (compiler, pipeline) = (self.compiler.clone(), pipeline.clone());
         #[cfg(not(target_family = "wasm"))]
-        self.workers.run(move || compiler.compile(&target, source));
+        {
+            compiler.demanded.fetch_add(1, Relaxed);
+            self.workers.run(move || {
+                compiler.compile(&pipeline, &render);
+                compiler.demanded.fetch_sub(1, Relaxed);
+                compiler.health.wake();
+            });
+        }
         #[cfg(target_family = "wasm")]
-        compiler.compile(&target, source);
-        Ok(pipeline)
+        compiler.compile(pipeline, render(), None);
+        true
+    }
+
+    fn claim(&self, pipeline: &Pipeline) -> Option<entry::Render> {
+        let render = pipeline.render.lock().take()?;
+        self.created.fetch_add(1, Relaxed);
+        Some(render)
+    }
+
+    /// Compiles `recipe` ahead of its use, unless that has been done, and waits for the verdict.
+    ///
+    /// On native the calling thread does the work, once nothing that the program is waiting for is left to compile.
+    pub(crate) async fn prepare(&self, recipe: &Recipe) -> Result<()> {
+        let health = &self.compiler.health;
+        #[cfg(not(target_family = "wasm"))]
+        health.until(|| (self.compiler.demanded.load(Relaxed) == 0).then_some(())).await?;
+        let pipeline = self.table.stored(recipe)?;
+        #[cfg(not(target_family = "wasm"))]
+        if let Some(render) = self.claim(&pipeline) {
+            self.compiler.compile(&pipeline, &render);
+        }
+        #[cfg(target_family = "wasm")]
+        if let Some(source) = pipeline.render.try_lock().and_then(|render| Some(render.as_ref()?())) {
+            let start = web_time::Instant::now();
+            let warm = browser::compile_async(health, &pipeline.layout.signature, &source).await;
+            // A miss cannot wait for the browser, so it may have gone ahead meanwhile.
+            if self.claim(&pipeline).is_some() {
+                self.compiler.clone().compile(pipeline.clone(), source, Some((start, warm)));
+            }
+        }
+        health.until(|| pipeline.verdict.get().cloned()).await?
     }
 }

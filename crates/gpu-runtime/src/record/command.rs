@@ -38,6 +38,8 @@ pub(crate) struct Dispatch {
     pub(crate) args: Vec<Arg>,
     pub(crate) immediates: Words,
     pub(crate) grid: [u32; 3],
+    /// Roughly how long it takes, in workgroups of an elementwise kernel.
+    pub(crate) work: u64,
 }
 
 #[derive(Clone)]

@@ -11,12 +11,14 @@ use super::{
     Command, Recorder,
     command::{Bound, Work},
 };
-use crate::{Gpu, Result, capture, fault::Verdict, health::Sendable, task::Wait};
+use crate::{Gpu, Result, capture, health::Sendable, pipeline::Pipeline, task::Wait};
 
 impl Gpu {
     /// Records `command` after everything recorded so far.
     pub(crate) fn enqueue(&self, command: Command) -> Result<()> {
-        self.enqueue_borrowed(&command)?;
+        if !self.is_dry() {
+            self.enqueue_borrowed(&command)?;
+        }
         capture::note(self, command);
         Ok(())
     }
@@ -37,12 +39,15 @@ impl Gpu {
 
     /// Encodes `commands` into a caller's encoder, submitting only our own earlier work.
     pub(crate) fn encode(&self, commands: &[Command], encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        if self.is_dry() {
+            return Ok(());
+        }
         let mut works = Vec::new();
         for command in commands {
             if let Command::Dispatch(dispatch) = command
                 && dispatch.pipeline.raw.get().is_none()
             {
-                self.block_until_compiled(&dispatch.pipeline.verdict)?;
+                self.block_until_compiled(&dispatch.pipeline)?;
             }
             let (work, faults) = command.resolve(self, false)?;
             command.written(&faults);
@@ -67,7 +72,7 @@ impl Gpu {
 
     /// Submits the batch if it is due, and waits while too much is in flight.
     pub(crate) fn pace<'a>(&'a self, mut recorder: MutexGuard<'a, Recorder>) -> Result<()> {
-        if recorder.is_due() {
+        if recorder.is_due(self.0.work_per_submit.load(Ordering::Relaxed)) {
             drop(recorder);
             recorder = self.compiled_recorder()?;
             recorder.submit()?;
@@ -80,18 +85,28 @@ impl Gpu {
         Ok(())
     }
 
-    fn block_until_compiled(&self, _verdict: &Verdict) -> Result<()> {
+    /// Waits for the compiler's verdict on `pipeline`, and counts the wait as a stall.
+    pub(crate) async fn until_compiled(&self, pipeline: &Pipeline) -> Result<()> {
+        // A browser's stalls are in its GPU process, and are counted when the verdict comes.
+        let waits = pipeline.verdict.get().is_none() && !cfg!(target_family = "wasm");
+        let start = waits.then(web_time::Instant::now);
+        self.health().until(|| pipeline.verdict.get().map(drop)).await?;
+        start.inspect(|start| pipeline.stalled(start.elapsed()));
+        Ok(())
+    }
+
+    fn block_until_compiled(&self, _pipeline: &Pipeline) -> Result<()> {
         // In a browser a pipeline can be used at once, so nothing is ever waited for here.
         #[cfg(not(target_family = "wasm"))]
-        pollster::block_on(self.health().until(|| _verdict.get().map(drop)))?;
+        pollster::block_on(self.until_compiled(_pipeline))?;
         Ok(())
     }
 
     /// The recorder, at a moment when every pipeline in its batch is compiled.
     pub(crate) fn compiled_recorder(&self) -> Result<MutexGuard<'_, Recorder>> {
         let mut recorder = self.0.recorder.lock();
-        while let Some(verdict) = recorder.compiling() {
-            MutexGuard::unlocked(&mut recorder, || self.block_until_compiled(&verdict))?;
+        while let Some(pipeline) = recorder.compiling() {
+            MutexGuard::unlocked(&mut recorder, || self.block_until_compiled(&pipeline))?;
         }
         Ok(recorder)
     }
@@ -99,14 +114,14 @@ impl Gpu {
     /// [`Self::compiled_recorder`] without blocking.
     pub(crate) async fn compiled_recorder_async(&self) -> Result<MutexGuard<'_, Recorder>> {
         loop {
-            let verdict = {
+            let pipeline = {
                 let mut recorder = self.0.recorder.lock();
                 match recorder.compiling() {
-                    Some(verdict) => verdict,
+                    Some(pipeline) => pipeline,
                     None => return Ok(recorder),
                 }
             };
-            self.health().until(|| verdict.get().map(drop)).await?;
+            self.until_compiled(&pipeline).await?;
         }
     }
 

@@ -12,8 +12,8 @@ use super::{
 use crate::{
     Result, Stats,
     buffer::Piece,
-    fault::Verdict,
     health::{Health, Sendable},
+    pipeline::Pipeline,
     pool::Allocation,
     timing::Observers,
 };
@@ -45,12 +45,14 @@ pub(crate) struct Recorder {
     staging: Arc<Staging>,
     pub(crate) observers: Observers,
     /// The batch's pipelines that were still compiling when they were recorded.
-    compiling: Vec<Arc<Verdict>>,
+    compiling: Vec<Arc<Pipeline>>,
     /// Allocations that left the pool while the batch may still use them.
     retired: Vec<Arc<Allocation>>,
     /// Parameter buffers for callers' encoders. One that nobody else holds is free.
     rings: Vec<Arc<Allocation>>,
     uploaded: u64,
+    /// The sum of its dispatches' work.
+    work: u64,
     /// The length at which the batch is submitted.
     target: usize,
     /// Whether an idle GPU should have the batch now, however short it is.
@@ -74,6 +76,7 @@ impl Recorder {
             retired: Vec::new(),
             rings: Vec::new(),
             uploaded: 0,
+            work: 0,
             target: FIRST_BATCH,
             urgent: false,
             in_flight: VecDeque::new(),
@@ -100,10 +103,11 @@ impl Recorder {
         self.batch.push(work, &mut self.binder)?;
         if let Work::Dispatch(dispatch, _) = work {
             self.counts.dispatches += 1;
+            self.work = self.work.saturating_add(dispatch.work);
             self.urgent |= self.target == FIRST_BATCH
                 && dispatch.grid.map(u64::from).iter().product::<u64>() >= LARGE_GRID;
             if dispatch.pipeline.raw.get().is_none() {
-                self.compiling.push(dispatch.pipeline.verdict.clone());
+                self.compiling.push(dispatch.pipeline.clone());
             }
         }
         Ok(())
@@ -169,19 +173,19 @@ impl Recorder {
     }
 
     /// A pipeline that the batch needs and that is not compiled yet.
-    pub(super) fn compiling(&mut self) -> Option<Arc<Verdict>> {
-        self.compiling.retain(|verdict| verdict.get().is_none());
+    pub(super) fn compiling(&mut self) -> Option<Arc<Pipeline>> {
+        self.compiling.retain(|pipeline| pipeline.verdict.get().is_none());
         self.compiling.first().cloned()
     }
 
-    /// Whether the batch should be submitted now.
-    pub(super) fn is_due(&mut self) -> bool {
+    /// Whether the batch should be submitted now, given the most `work` for one submit.
+    pub(super) fn is_due(&mut self, work: u64) -> bool {
         let target = match self.compiling() {
             Some(_) => LONGEST_WHILE_COMPILING,
             None if self.urgent => 1,
             None => self.target,
         };
-        self.batch.len() >= target || self.uploaded >= BATCH_UPLOAD_BYTES || self.observers.wants_each_alone()
+        self.batch.len() >= target || self.work >= work || self.uploaded >= BATCH_UPLOAD_BYTES || self.observers.wants_each_alone()
     }
 
     /// The oldest submission, if too much is in flight. The caller waits for it.
@@ -216,7 +220,7 @@ impl Recorder {
             None => return Err(health.lose("the queue refused work")),
         }
         self.batch.serial += 1;
-        (self.uploaded, self.urgent) = (0, false);
+        (self.uploaded, self.work, self.urgent) = (0, 0, false);
         self.target = (self.target * 2).min(LONGEST_BATCH);
         self.free_retired();
         Ok(submission)

@@ -1,4 +1,4 @@
-//! The matmul's configurations, as data: what a tuner chooses among, and what the default plan weighs.
+//! The matmul's hand-picked configurations, as data: what the default plan weighs.
 
 use warpweft_runtime::{Backend, Gpu};
 use warpweft_shaders::kernels::{CooperativeTile, DType, Engine, Tile};
@@ -99,6 +99,10 @@ impl Hardware {
             threads: capabilities.max_workgroup_threads,
             workgroup_bytes: capabilities.max_workgroup_bytes / (dtype.size() as u32 / 4),
         }
+    }
+
+    pub(crate) fn has_matrix_units(&self) -> bool {
+        self.matrix.is_some()
     }
 }
 

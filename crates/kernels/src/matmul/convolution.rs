@@ -67,9 +67,11 @@ impl Convolution {
             access: [Access { along_k: true, vector: true }; 2],
             patches: Some(geometry),
         };
-        let plan = Plan::new(gpu, &product, true)?;
-        map::finished(gpu, epilogue, product.dtype(), |epilogue| {
-            super::multiply(gpu, &product, &plan, &operands, epilogue)
-        })
+        let launch = |gpu: &Gpu, plan: &Plan| {
+            map::finished(gpu, epilogue, product.dtype(), |epilogue| {
+                super::multiply(gpu, &product, plan, &operands, epilogue)
+            })
+        };
+        launch(gpu, &Plan::new(gpu, &product, Some(geometry), epilogue, |gpu, plan| launch(gpu, plan).map(drop))?)
     }
 }

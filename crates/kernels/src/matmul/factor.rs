@@ -21,14 +21,19 @@ pub(super) struct Access {
 }
 
 impl Access {
+    /// Whether factor `side` is read along K.
+    pub(super) fn is_along_k(product: &Product, side: usize) -> bool {
+        let Factor { stride, k_stride, .. } = product.factors[side];
+        // An axis of one element has no direction, and a broadcast one is no use to run along.
+        let nearness = |size: usize, stride: usize| if size == 1 || stride == 0 { usize::MAX } else { stride };
+        nearness(product.k, k_stride) <= nearness([product.m, product.n][side], stride)
+    }
+
     /// How to read factor `side` in runs of `run` elements.
     pub(super) fn of(product: &Product, side: usize, run: usize) -> Self {
         let Factor { ref buffer, dtype, offset, stride, k_stride } = product.factors[side];
         let (outer, k) = (([product.m, product.n][side], stride), (product.k, k_stride));
-        // An axis of one element has no direction, and a broadcast one is no use to run along.
-        let nearness =
-            |(size, stride): (usize, usize)| if size == 1 || stride == 0 { usize::MAX } else { stride };
-        let along_k = nearness(k) <= nearness(outer);
+        let along_k = Self::is_along_k(product, side);
         let ((size, stride), across) = if along_k { (k, outer) } else { (outer, k) };
 
         let others = product.batch.iter().map(|axis| (axis.size, axis.strides[side])).chain([across]);

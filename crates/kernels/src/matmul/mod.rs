@@ -3,8 +3,10 @@
 pub(crate) mod configs;
 mod convolution;
 mod factor;
+mod menu;
 mod plan;
 mod product;
+mod trial;
 
 use std::borrow::Cow;
 
@@ -34,7 +36,12 @@ pub(crate) fn run(gpu: &Gpu, product: &Product, epilogue: &Program) -> Result<Bu
     word(epilogue.len)?;
     let mut product = Cow::Borrowed(product);
     factor::gather(gpu, &mut product, 0).and_then(|()| factor::gather(gpu, &mut product, 1))?;
-    let plan = Plan::new(gpu, &product, false)?;
+    let launch = |gpu: &Gpu, plan: &Plan| run_by(gpu, &product, plan, epilogue);
+    launch(gpu, &Plan::new(gpu, &product, None, epilogue, |gpu, plan| launch(gpu, plan).map(drop))?)
+}
+
+fn run_by(gpu: &Gpu, product: &Product, plan: &Plan, epilogue: &Program) -> Result<Buffer<u8>> {
+    let mut product = Cow::Borrowed(product);
     let run = plan.config.engine.vector() as usize;
     let mut access = [0, 1].map(|side| Access::of(&product, side, run));
     for (side, access) in access.iter_mut().enumerate().filter(|(_, access)| !access.vector) {
@@ -51,7 +58,7 @@ pub(crate) fn run(gpu: &Gpu, product: &Product, epilogue: &Program) -> Result<Bu
     }
     let operands = Operands { buffers: [product.reach(0)?, product.reach(1)?], access, patches: None };
     map::finished(gpu, epilogue, product.dtype(), |epilogue| {
-        multiply(gpu, &product, &plan, &operands, epilogue)
+        multiply(gpu, &product, plan, &operands, epilogue)
     })
 }
 
@@ -104,6 +111,7 @@ fn launch(
 
     let mut launch = Launch::default();
     launch.write(&out).read(&buffers[0]).read(&buffers[1]);
+    launch.weigh(u64::from(tile_m * tile_n) * u64::from(chunk));
     #[rustfmt::skip]
     launch.params(&MatmulParams {
         m, n, k, chunk, splits, split_stride, a_first, a_stride, a_k_stride, b_first, b_stride, b_k_stride, out_stride,

@@ -2,14 +2,19 @@
 
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
-use warpweft_runtime::{AdapterKind, Error, Gpu, Result, internal::choose};
+use warpweft_runtime::{
+    Error, Gpu, Result,
+    internal::{Choice, choose, multiprocessors},
+};
 
 use super::{
     Product,
-    configs::{CONFIGS, Config, Hardware},
+    configs::{Config, Hardware},
     factor::{Access, repacked_len},
+    menu::{Menu, Range},
+    trial,
 };
-use crate::DType;
+use crate::{DType, Geometry, Program};
 
 // Costs in cycles, fitted on an H100.
 /// From a workgroup's start to its first slab, and from its last to its end.
@@ -51,15 +56,21 @@ struct Problem {
     binding_bytes: u64,
 }
 
-/// A plan for each configuration that can run a problem, and which is fastest.
+/// The configurations that can run a problem, and the index and the plan of the one that should be fastest.
 struct Plans {
-    all: Vec<Plan>,
-    best: Option<usize>,
+    menu: Rc<Menu>,
+    best: Option<(usize, Plan)>,
 }
 
 impl Plan {
-    /// `patches` says that it is a convolution.
-    pub(super) fn new(gpu: &Gpu, product: &Product, patches: bool) -> Result<Self> {
+    /// The plan to `launch` `product` with. `patches` is its geometry, if it is a convolution.
+    pub(super) fn new(
+        gpu: &Gpu,
+        product: &Product,
+        patches: Option<Geometry>,
+        epilogue: &Program,
+        launch: impl Fn(&Gpu, &Self) -> Result<()>,
+    ) -> Result<Self> {
         thread_local!(static KNOWN: RefCell<HashMap<Problem, Rc<Plans>>> = RefCell::default());
         let problem = Problem::new(gpu, product);
         let plans = KNOWN.with_borrow_mut(|known| {
@@ -68,21 +79,35 @@ impl Plan {
             }
             known.entry(problem).or_insert_with(|| Rc::new(problem.plans())).clone()
         });
-        let best = plans
+        let (default, best) = plans
             .best
             .ok_or_else(|| Error::Limit("matmul: this device's workgroups are too small".into()))?;
 
         let family = match product.dtype() {
             DType::F64 => "matmul_f64",
-            _ if patches && problem.is_halves() => "conv_f16",
-            _ if patches => "conv_f32",
+            _ if patches.is_some() && problem.is_halves() => "conv_f16",
+            _ if patches.is_some() => "conv_f32",
             _ if problem.is_halves() => "matmul_f16",
             DType::F32 => "matmul_f32",
             _ => "matmul_int",
         };
-        let sizes = [problem.matrices, problem.m, problem.n, problem.k].map(|size| size as u64);
-        Ok(plans.all
-            [choose(gpu, family, &sizes, || plans.all.iter().map(|plan| plan.config.name).collect(), best)])
+        let (sizes, Menu { configs, candidates, usual }) =
+            ([problem.matrices, problem.m, problem.n, problem.k], &*plans.menu);
+        let (dtypes, along_k) = (problem.dtypes, [0, 1].map(|side| Access::is_along_k(product, side)));
+        let choice = Choice {
+            family,
+            kind: u32::from_le_bytes([dtypes[0] as u8, dtypes[1] as u8, along_k[0].into(), along_k[1].into()]),
+            sizes: &sizes.map(|size| size as u64),
+            candidates,
+            usual: *usual,
+            default,
+            trial: &|| match patches {
+                Some(geometry) => trial::convolution(geometry, dtypes[0]),
+                None => trial::product(sizes, dtypes, along_k),
+            },
+        };
+        let plan = |index| if index == default { best } else { problem.plan(configs[index]) };
+        Ok(plan(choose(gpu, &choice, &epilogue.steps, |gpu, index| launch(gpu, &plan(index)))))
     }
 }
 
@@ -96,12 +121,6 @@ impl Problem {
                 .filter(|access| !access.vector)
                 .map_or(0, |access| repacked_len(product, side, access.along_k, 8))
         });
-        // wgpu does not tell their number, so this is that of a large GPU of the kind.
-        let multiprocessors = match gpu.info().kind {
-            AdapterKind::Discrete => 132,
-            AdapterKind::Software => 4,
-            _ => 24,
-        };
         let (hardware, binding_bytes) =
             (Hardware::of(gpu, product.dtype()), gpu.capabilities().max_binding_bytes);
         Self {
@@ -112,7 +131,7 @@ impl Problem {
             dtypes,
             ragged,
             hardware,
-            multiprocessors,
+            multiprocessors: multiprocessors(gpu),
             binding_bytes,
         }
     }
@@ -124,9 +143,14 @@ impl Problem {
     fn plans(&self) -> Plans {
         let matrix_units =
             self.is_halves() && self.ragged.iter().all(|&elements| elements as u64 <= self.binding_bytes / 4);
-        let configs = CONFIGS.iter().filter_map(|config| config.on(self.hardware, matrix_units));
-        let all: Vec<_> = configs.map(|config| self.plan(config)).collect();
-        Plans { best: (0..all.len()).min_by(|&a, &b| all[a].cycles.total_cmp(&all[b].cycles)), all }
+        let range = match self.dtypes[0].widened() {
+            _ if matrix_units && self.hardware.has_matrix_units() => Range::MatrixUnits,
+            DType::F32 => Range::Wide,
+            _ => Range::Plain,
+        };
+        let menu = Menu::of(self.hardware, range);
+        let usual = menu.configs[..menu.usual].iter().map(|&config| self.plan(config)).enumerate();
+        Plans { best: usual.min_by(|(_, a), (_, b)| a.cycles.total_cmp(&b.cycles)), menu }
     }
 
     fn results(&self) -> usize {

@@ -12,6 +12,7 @@ use super::order::{Order, halves};
 use crate::{
     items::Items,
     planner::{Call, Planner, Reach, Reused},
+    trial::trial,
     tuning::spread,
 };
 
@@ -130,7 +131,22 @@ impl Planner {
     ) -> Result<()> {
         let values =
             [Values::None, Values::Word].get(arrays.value_words() as usize).copied().unwrap_or(Values::Words);
-        let (shader, sweep) = self.scatter(order.scalar, values, reach.len);
+        let like_it = || {
+            let widths = [arrays.keys.width, arrays.value_words()].into_iter().filter(|&width| width > 0);
+            let order = order.clone();
+            trial(reach.len, widths.collect(), move |planner, inputs, outputs| {
+                let carried =
+                    outputs.get(1).map(|moved| Carried { values: inputs.get(1).cloned(), moved: moved.clone() });
+                let arrays = Arrays { keys: inputs[0].clone(), sorted: outputs[0].clone(), carried };
+                planner.sort(&Reach::all(inputs[0].len()), &order, &arrays)
+            })
+        };
+        let launch = |planner: &mut Self, shader: &Scatter, sweep| planner.passes(reach, order, arrays, shader, sweep);
+        let (shader, sweep) = self.scatter((order.scalar, values, reach.len), &like_it, launch);
+        launch(self, &shader, sweep)
+    }
+
+    fn passes(&mut self, reach: &Reach, order: &Order, arrays: &Arrays, shader: &Scatter, sweep: bool) -> Result<()> {
         let (shifts, tiles) = (order.shifts(), reach.len.div_ceil(shader.items().into()));
         let places = if tiles == 1 {
             Places::Alone
@@ -159,7 +175,7 @@ impl Planner {
         let mut pass = arrays.clone().into_outputs_of(target(0));
         for (place, &shift) in shifts.iter().enumerate() {
             if places == Places::Table {
-                self.place_tiles(reach, &order.digit(shift), &shader, &pass.keys, &state)?;
+                self.place_tiles(reach, &order.digit(shift), shader, &pass.keys, &state)?;
             }
             let params = ScatterParams {
                 plan: places as u32,
@@ -176,7 +192,7 @@ impl Planner {
             };
             let call = self.call(reach).params(&order.params(shift)).params(&params);
             let call = call.read(&pass.keys).write(&pass.sorted).update(&state);
-            pass.bind_values(call, Call::write).run(&shader, tiles)?;
+            pass.bind_values(call, Call::write).run(shader, tiles)?;
             pass = pass.then(target((place + 1) % shifts.len()));
         }
 

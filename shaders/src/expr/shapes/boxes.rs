@@ -1,13 +1,13 @@
 //! Intervals over boxes that the caller gives.
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::*;
 use crate::{Binding, Interface, Shader, params, render, shader::sealed::Sealed};
 
 /// The interval of one output over many boxes. It binds `program`, `constants`, `boxes`, `scratch` and `out`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "expr/shapes/boxes.wgsl")]
 pub struct Boxes;
 

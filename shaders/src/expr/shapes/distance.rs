@@ -1,13 +1,13 @@
 //! Distances to a curve.
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::*;
 use crate::{Binding, Interface, Shader, params, render, shader::sealed::Sealed};
 
 /// Turns [`Sample::Crossings`] into distances. It binds `tiles`, `crossings` and `out`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "expr/shapes/distance.wgsl")]
 pub struct Distance;
 

@@ -1,7 +1,7 @@
 //! Pruning a picture's tiles, and sampling them.
 
 use askama::Template;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::*;
 use crate::{Binding, Interface, Shader, params, render, shader::sealed::Sealed};
@@ -34,7 +34,7 @@ fn after_lattice(own: Interface) -> Interface {
 }
 
 /// Decides or prunes one level of tiles. It binds `program`, `constants`, `arena`, `tiles`, `words` and `scratch`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "expr/shapes/prune.wgsl")]
 pub struct Prune {
     /// The threads that share a tile.
@@ -108,7 +108,7 @@ impl Shader for Prune {
 }
 
 /// Samples a lattice with its tiles' tapes. It binds what [`Prune`] does, and then `out`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Template)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "expr/shapes/sample.wgsl")]
 pub enum Sample {
     /// Whether each point is inside.

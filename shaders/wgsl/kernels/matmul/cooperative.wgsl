@@ -64,7 +64,7 @@ fn main(
     @builtin(subgroup_invocation_id) lane: u32,
 ) {
     // naga takes the result of any call as non-uniform, and would refuse the matrix operations after the return.
-    if id.x + grid.x * (id.y + grid.y * id.z) >= p.groups { return; }
+    if p.first_group + id.x + grid.x * (id.y + grid.y * id.z) >= p.groups { return; }
     let place = find_place(group_index(id, grid));
 
     let row = subgroup / SUBGROUPS_ACROSS * {{down}}u * SIZE;

@@ -1,0 +1,83 @@
+//! Which stored keys of the tensor kernels are sound.
+
+use super::{
+    CooperativeTile, Engine, Expr, IndexSelect, Map, Matmul, Op, Reduce, Rows, Scatter, Step, THREADS, Tile,
+    Walk, Window,
+};
+use crate::keys::{Rebuilt, parse};
+
+/// More axes than any launch has parameters for.
+const MOST_AXES: u8 = 64;
+
+pub(crate) fn rebuild(family: &str, key: &str) -> Rebuilt {
+    parse(family, key, is_map)
+        .or_else(|| parse(family, key, is_matmul))
+        .or_else(|| parse(family, key, is_rows))
+        .or_else(|| parse(family, key, |it: &Reduce| is_program(&it.expr)))
+        .or_else(|| parse(family, key, |it: &Scatter| is_program(&it.values)))
+        .or_else(|| parse(family, key, |it: &IndexSelect| is_program(&it.source) && is_program(&it.indices)))
+        .or_else(|| {
+            parse(family, key, |it: &Window| [&it.image, &it.epilogue].into_iter().chain(&it.weights).all(is_program))
+        })
+}
+
+fn is_program(expr: &Expr) -> bool {
+    let is_step = |(position, step): (usize, &Step)| {
+        let earlier = |operands: &[u8]| operands.iter().all(|&operand| usize::from(operand) < position);
+        match step.op {
+            Op::Input(index) => usize::from(index) < expr.inputs.len(),
+            Op::Scalar(first) | Op::Index(first) => first < expr.scalars,
+            Op::Uniform(first) | Op::Normal(first) => first.saturating_add(3) < expr.scalars,
+            Op::Product => true,
+            Op::Cast(a) | Op::Unary(_, a) => earlier(&[a]),
+            Op::Binary(_, a, b) => earlier(&[a, b]),
+            Op::Select(condition, a, b) => earlier(&[condition, a, b]),
+        }
+    };
+    (1..256).contains(&expr.steps.len())
+        && expr.inputs.len() <= 8
+        && expr.inputs.iter().all(|input| input.rank <= MOST_AXES)
+        && expr.steps.iter().enumerate().all(is_step)
+}
+
+fn is_map(map: &Map) -> bool {
+    let walks = match map.walk {
+        Walk::Linear(each) => (1..=16).contains(&each),
+        Walk::Tiled(input) => usize::from(input) < map.expr.inputs.len(),
+        Walk::Partials => true,
+    };
+    walks && map.out_rank <= MOST_AXES && is_program(&map.expr)
+}
+
+fn is_rows(rows: &Rows) -> bool {
+    powers_of_two(&[rows.team], 1, THREADS)
+        && (1..=32).contains(&rows.held)
+        && is_program(&rows.input)
+        && is_program(&rows.epilogue)
+}
+
+fn powers_of_two(sizes: &[u32], least: u32, most: u32) -> bool {
+    sizes.iter().all(|size| size.is_power_of_two() && (least..=most).contains(size))
+}
+
+fn is_matmul(matmul: &Matmul) -> bool {
+    let divides = match matmul.engine {
+        Engine::Registers(Tile { m, n, k, thread_m, thread_n, slices }) => {
+            powers_of_two(&[m, n, k], 4, 256)
+                && powers_of_two(&[thread_m], 4, m.min(16))
+                && powers_of_two(&[thread_n], 4, n.min(16))
+                && powers_of_two(&[slices], (k / 64).max(1), k / 2)
+        }
+        Engine::Cooperative(CooperativeTile { size, lanes, subgroups, fragments, k, .. }) => {
+            powers_of_two(&[size], 8, 16)
+                && powers_of_two(&[lanes], 4, 128)
+                && powers_of_two([subgroups, fragments].as_flattened(), 1, 8)
+                && powers_of_two(&[k], size, 128)
+        }
+    };
+    divides
+        && matmul.engine.threads() <= 1024
+        && matmul.engine.workgroup_bytes() <= 128 << 10
+        && matmul.batch_rank <= MOST_AXES
+        && is_program(&matmul.epilogue)
+}
