@@ -13,7 +13,7 @@ mod primitives;
 mod shapes;
 
 pub use case::{Case, Failure};
-pub use model::{minilm_inputs, random_minilm};
+pub use model::{minilm_inputs, random_minilm, uploaded_minilm};
 use plots::Way;
 use primitives::Keys;
 pub use primitives::sweep_primitives;

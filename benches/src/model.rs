@@ -13,15 +13,27 @@ const VOCABULARY: u32 = 30522;
 /// # Errors
 /// Where the device fails.
 pub fn random_minilm(device: &Device) -> Result<Bert, Failure> {
+    minilm_drawn_on(device, device)
+}
+
+/// That network, with its weights uploaded from the host as a checkpoint's would be.
+///
+/// # Errors
+/// Where the device fails.
+pub fn uploaded_minilm(device: &Device) -> Result<Bert, Failure> {
+    minilm_drawn_on(&Device::cpu(), device)
+}
+
+fn minilm_drawn_on(source: &Device, device: &Device) -> Result<Bert, Failure> {
     let config = serde_json::json!({
         "model_type": "bert", "vocab_size": VOCABULARY, "hidden_size": 384, "num_hidden_layers": 6,
         "num_attention_heads": 12, "intermediate_size": 1536, "hidden_act": "gelu",
         "max_position_embeddings": 512, "type_vocab_size": 2, "layer_norm_eps": 1e-12,
     });
-    let seeded = device.with_seed(1);
+    let seeded = source.with_seed(1);
     let weight = |name: &str, shape: &[usize]| {
         let centre = f32::from(name.ends_with("LayerNorm.weight"));
-        Ok(Tensor::randn(shape, &seeded)?.mul(0.05)?.add(centre)?.eval()?)
+        Ok(Tensor::randn(shape, &seeded)?.mul(0.05)?.add(centre)?.to_device(device)?.eval()?)
     };
     Ok(Bert::from_weights(&Config::from_json(&config.to_string())?, weight)?)
 }

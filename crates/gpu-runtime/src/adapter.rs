@@ -88,7 +88,8 @@ impl AdapterInfo {
     pub(crate) fn completed(mut self, device: &wgpu::Device) -> Self {
         use crate::js;
         let info = js::get(&js::device(device), "adapterInfo");
-        let words = ["vendor", "architecture", "device", "description"].map(|key| js::get(&info, key).as_string());
+        let words =
+            ["vendor", "architecture", "device", "description"].map(|key| js::get(&info, key).as_string());
         let words: Vec<_> = words.into_iter().flatten().filter(|word| !word.is_empty()).collect();
         if !words.is_empty() {
             self.name = words.join(" ");

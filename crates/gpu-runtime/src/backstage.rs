@@ -46,6 +46,11 @@ impl Backstage {
         self.ground.pipelines.prepare(recipe).await
     }
 
+    /// Whether `recipe` is ready to run.
+    pub fn is_compiled(&self, recipe: &Recipe) -> bool {
+        self.ground.pipelines.table.known(recipe).is_some_and(|pipeline| pipeline.is_compiled())
+    }
+
     /// Every pipeline that has been mentioned, in no order.
     pub fn usage(&self) -> Vec<Usage> {
         self.ground.pipelines.usage()

@@ -256,7 +256,11 @@ pub fn advise_power(config: GpuConfig, power: Power) -> GpuConfig {
 ///
 /// # Errors
 /// [`Error::Setting`].
-pub fn setting<T>(given: Option<T>, name: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>> {
+pub fn setting<T>(
+    given: Option<T>,
+    name: &str,
+    parse: impl Fn(&str) -> Result<T, String>,
+) -> Result<Option<T>> {
     let name = format!("WARPWEFT_{name}");
     let value = std::env::var_os(&name).filter(|value| given.is_none() && !value.is_empty());
     let Some(value) = value else { return Ok(given) };

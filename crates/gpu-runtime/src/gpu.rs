@@ -91,7 +91,8 @@ impl Gpu {
     }
 
     pub(crate) fn on(ground: Arc<Ground>, role: Role, budget: u64) -> Self {
-        let recorder = Recorder::new(ground.health.clone(), ground.queue.clone(), ground.capabilities.timestamps);
+        let recorder =
+            Recorder::new(ground.health.clone(), ground.queue.clone(), ground.capabilities.timestamps);
         Self(Arc::new(Shared {
             steering: Steering::default(),
             role,

@@ -101,7 +101,8 @@ pub fn choose(
 ) -> usize {
     let steering = &gpu.0.steering;
     let Some(hooks) = steering.hooks() else { return choice.default };
-    let pick = hooks.choose(choice).filter(|&index| index < choice.candidates.len()).unwrap_or(choice.default);
+    let pick =
+        hooks.choose(choice).filter(|&index| index < choice.candidates.len()).unwrap_or(choice.default);
     if pick == choice.default || !hooks.is_patient() || gpu.is_dry() {
         return pick;
     }
@@ -124,7 +125,7 @@ pub fn choose(
         compiled.insert(hash);
         return pick;
     }
-    let is_broken = wanted.iter().any(|pipeline| pipeline.verdict.get().is_some_and(Result::is_err));
+    let is_broken = wanted.iter().any(|pipeline| pipeline.is_broken());
     if !is_broken && !needs(choice.default).is_ok_and(|usual| are_compiled(&usual)) {
         // There is a wait either way.
         return pick;
@@ -137,6 +138,8 @@ pub fn choose(
 
 /// Random words for a [`Trial`], from a 64-bit linear congruential generator's upper half.
 pub fn noise(seed: u64) -> impl Iterator<Item = u32> {
-    let step = |state: &u64| Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407));
+    let step = |state: &u64| {
+        Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407))
+    };
     std::iter::successors(Some(seed), step).skip(2).map(|state| (state >> 32) as u32)
 }

@@ -21,7 +21,8 @@ pub fn global(path: &str) -> JsValue {
 /// # Errors
 /// What it throws, or that there is none.
 pub fn call<const N: usize>(on: &JsValue, method: &str, arguments: [JsValue; N]) -> Result<JsValue, JsValue> {
-    let function: Function = get(on, method).dyn_into().map_err(|_| format!("this browser has no `{method}`"))?;
+    let function: Function =
+        get(on, method).dyn_into().map_err(|_| format!("this browser has no `{method}`"))?;
     function.apply(on, &Array::from_iter(arguments))
 }
 

@@ -77,20 +77,20 @@ pub mod internal {
     pub use crate::task::{DEEP_STACK, join};
     pub use crate::{
         backstage::{Backstage, dry, multiprocessors, rehearsed},
-        config::{advise_power, one_of, setting},
-        hooks::{Candidate, Choice, Hooks, Portable, Run, Trial, choose, hooks, noise, set_hooks},
-        pipeline::Usage,
-        recipe::Recipe,
         buffer::{Reading, zeroed},
         bytes::Bytes,
+        config::{advise_power, one_of, setting},
+        hooks::{Candidate, Choice, Hooks, Portable, Run, Trial, choose, hooks, noise, set_hooks},
         kernel::{check_offline, snippet::Snippet},
         launch::{
-            Launch, Overlap, binding_lead, check_writable, distance, ends_on_a_vector,
-            into_exclusive, is_compiled, is_shared, is_unique, overlap, pieces, read_only, whole_bytes,
+            Launch, Overlap, binding_lead, check_writable, distance, ends_on_a_vector, into_exclusive,
+            is_compiled, is_shared, is_unique, overlap, pieces, read_only, whole_bytes,
         },
+        pipeline::Usage,
         plan::Plan,
         present::{check_presentable, present},
-        task::offload,
+        recipe::Recipe,
+        task::{offload, offload_future},
         timing::time_on_host,
     };
 }

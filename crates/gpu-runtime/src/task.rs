@@ -13,16 +13,17 @@ pub async fn offload<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// Like [`offload`] for wgpu's futures, which on native do their slow work when made or first polled.
+/// Like [`offload`] for futures that on native do their slow work when made or polled, as wgpu's do.
 #[cfg(not(target_family = "wasm"))]
-pub(crate) async fn offload_future<F: Future<Output: Send + 'static>>(
+pub async fn offload_future<F: Future<Output: Send + 'static>>(
     make: impl FnOnce() -> F + Send + 'static,
 ) -> F::Output {
     offload(|| pollster::block_on(make())).await
 }
 
+/// Runs the future that `make` gives.
 #[cfg(target_family = "wasm")]
-pub(crate) async fn offload_future<F: Future>(make: impl FnOnce() -> F) -> F::Output {
+pub async fn offload_future<F: Future>(make: impl FnOnce() -> F) -> F::Output {
     make().await
 }
 

@@ -102,9 +102,17 @@ impl Planner {
                 planner.scan(&Reach::all(inputs[0].len()), &algebra, kind, None, &inputs[0], &outputs[0])
             })
         };
-        let launch = |planner: &mut Self, tile: &Tile| planner.scan_by(reach, tile, kind, heads, input, output);
-        let variant = (overlap(&input.words, &output.words) == Overlap::Same, has_vectors(input), has_vectors(output));
-        let tile = self.tuned_tile(self.tile(algebra, heads.is_some(), false)?, reach.len, variant, &like_it, launch);
+        let launch =
+            |planner: &mut Self, tile: &Tile| planner.scan_by(reach, tile, kind, heads, input, output);
+        let variant =
+            (overlap(&input.words, &output.words) == Overlap::Same, has_vectors(input), has_vectors(output));
+        let tile = self.tuned_tile(
+            self.tile(algebra, heads.is_some(), false)?,
+            reach.len,
+            variant,
+            &like_it,
+            launch,
+        );
         launch(self, &tile)
     }
 

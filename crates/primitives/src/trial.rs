@@ -27,7 +27,8 @@ pub(crate) fn trial(
         let (inputs, step): (Vec<_>, _) = (widths.iter().zip(0..).map(random).collect(), step.clone());
         Ok(Box::new(move |gpu: &Gpu| {
             let mut planner = Planner::new(gpu, Tuning::default())?;
-            let outputs = inputs.iter().map(|input| planner.scratch(len, input.width)).collect::<Result<Vec<_>>>()?;
+            let outputs =
+                inputs.iter().map(|input| planner.scratch(len, input.width)).collect::<Result<Vec<_>>>()?;
             step(&mut planner, &inputs, &outputs)?;
             planner.finish().run()?;
             outputs.iter().map(|output| output.words.cast()).collect()

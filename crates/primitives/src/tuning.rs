@@ -138,8 +138,11 @@ impl Planner {
             ..usual.clone()
         };
         let all = SCAN_CONFIGS.map(|(name, threads, words)| candidate(name, [threads, words, 1]));
-        let candidates: Vec<_> = all.into_iter().filter(|it| it.knobs[0] <= caps.max_workgroup_threads).collect();
-        let Some(default) = candidates.iter().position(|candidate| tile(candidate) == usual) else { return usual };
+        let candidates: Vec<_> =
+            all.into_iter().filter(|it| it.knobs[0] <= caps.max_workgroup_threads).collect();
+        let Some(default) = candidates.iter().position(|candidate| tile(candidate) == usual) else {
+            return usual;
+        };
         let choice = Choice {
             family: "scan",
             kind: scalar.words(),
@@ -149,7 +152,8 @@ impl Planner {
             default,
             trial,
         };
-        let rehearse = |gpu: &Gpu, index| launch(&mut Self::new(gpu, self.tuning)?, &tile(&candidates[index]));
+        let rehearse =
+            |gpu: &Gpu, index| launch(&mut Self::new(gpu, self.tuning)?, &tile(&candidates[index]));
         tile(&candidates[choose(self.gpu(), &choice, (&usual, variant), rehearse)])
     }
 
@@ -180,8 +184,10 @@ impl Planner {
             };
             config.sweep == sweep && config.words <= if fills { most } else { 12 }
         };
-        let candidates: Vec<_> =
-            fitting.iter().map(|(it, _)| candidate(it.name, [it.words, it.windows, 1 + u32::from(it.sweep)])).collect();
+        let candidates: Vec<_> = fitting
+            .iter()
+            .map(|(it, _)| candidate(it.name, [it.words, it.windows, 1 + u32::from(it.sweep)]))
+            .collect();
         let choice = Choice {
             family: "sort",
             kind: u32::from_le_bytes([scalar as u8, values as u8, 0, 0]),

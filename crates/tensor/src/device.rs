@@ -17,7 +17,8 @@ use crate::{DType, Result, cpu, error::invalid};
 ///
 /// Each call that opens a GPU gives a device of its own, whose tensors do not mix with another's; so open one
 /// and clone it. For a budget, a back end or a device shared with your own wgpu code, make a [`Gpu`] and convert
-/// it with [`From`].
+/// it with [`From`]. A GPU that is opened here gets a shader cache, with the feature `cache`; a converted one keeps
+/// the cache that it has, if any.
 #[derive(Clone)]
 pub struct Device {
     gpu: Option<Gpu>,
@@ -29,6 +30,21 @@ pub struct Device {
 struct Generator {
     seed: u64,
     drawn: AtomicU64,
+}
+
+async fn open_async(config: GpuConfig) -> runtime::Result<Gpu> {
+    #[cfg(feature = "cache")]
+    return Ok(crate::cache::CacheConfig::new().open_async(config).await?.gpu().clone());
+    #[cfg(not(feature = "cache"))]
+    config.open_async().await
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn open(config: GpuConfig) -> runtime::Result<Gpu> {
+    #[cfg(feature = "cache")]
+    return Ok(crate::cache::CacheConfig::new().open(config)?.gpu().clone());
+    #[cfg(not(feature = "cache"))]
+    config.open()
 }
 
 impl Device {
@@ -48,7 +64,7 @@ impl Device {
     /// # Errors
     /// Where a `WARPWEFT_*` variable has no meaning.
     pub async fn best_async() -> Result<Self> {
-        Self::or_cpu(GpuConfig::new().hardware_only(true).open_async().await)
+        Self::or_cpu(open_async(GpuConfig::new().hardware_only(true)).await)
     }
 
     /// The GPU at `index` in [`runtime::adapters_async`], which may be a software one. 0 is the best.
@@ -56,7 +72,7 @@ impl Device {
     /// # Errors
     /// Where there is no such adapter, or it does not open.
     pub async fn gpu_async(index: usize) -> Result<Self> {
-        Ok(GpuConfig::new().adapter(index).open_async().await?.into())
+        Ok(open_async(GpuConfig::new().adapter(index)).await?.into())
     }
 
     /// The blocking form of [`Self::best_async`].
@@ -65,7 +81,7 @@ impl Device {
     /// As [`Self::best_async`].
     #[cfg(not(target_family = "wasm"))]
     pub fn best() -> Result<Self> {
-        Self::or_cpu(GpuConfig::new().hardware_only(true).open())
+        Self::or_cpu(open(GpuConfig::new().hardware_only(true)))
     }
 
     /// The blocking form of [`Self::gpu_async`].
@@ -74,7 +90,7 @@ impl Device {
     /// As [`Self::gpu_async`].
     #[cfg(not(target_family = "wasm"))]
     pub fn gpu(index: usize) -> Result<Self> {
-        Ok(GpuConfig::new().adapter(index).open()?.into())
+        Ok(open(GpuConfig::new().adapter(index))?.into())
     }
 
     fn or_cpu(opened: runtime::Result<Gpu>) -> Result<Self> {
@@ -90,6 +106,12 @@ impl Device {
     /// The GPU, unless this is the CPU: for statistics, profiles and kernels of your own.
     pub fn as_gpu(&self) -> Option<&Gpu> {
         self.gpu.as_ref()
+    }
+
+    /// The GPU's shader cache, to precompile, tune and see what stalled. The CPU has none.
+    #[cfg(feature = "cache")]
+    pub fn cache(&self) -> Option<crate::cache::ShaderCache> {
+        crate::cache::ShaderCache::of(self.gpu.as_ref()?)
     }
 
     /// A handle to the same device whose random tensors come from `seed`.

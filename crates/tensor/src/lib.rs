@@ -53,3 +53,5 @@ pub use tensor::Tensor;
 pub use warpweft_io as io;
 pub use warpweft_kernels::DType;
 pub use warpweft_runtime as runtime;
+#[cfg(feature = "cache")]
+pub use warpweft_shader_cache as cache;

@@ -22,7 +22,7 @@ const HALVES: [DType; 2] = [DType::F16; 2];
 static DEVICE: LazyLock<Device> = LazyLock::new(|| {
     let gpu = GpuConfig::new().adapter(0).open().expect("these tests need an adapter");
     assert!(gpu.capabilities().cooperative_matrix.is_some(), "{} has no cooperative matrices", gpu.info());
-    gpu.set_hooks(Arc::new(Steering));
+    warpweft_tensor::runtime::internal::set_hooks(&gpu, Arc::new(Steering));
     gpu.into()
 });
 

@@ -11,7 +11,8 @@ use crate::keys::{Rebuilt, parse};
 const MOST_COLUMNS: u32 = 32;
 
 pub(crate) fn rebuild(family: &str, key: &str) -> Rebuilt {
-    let is_interpreter = |it: &Interpreter| (1..=64).contains(&it.registers) && (1..=MOST_COLUMNS).contains(&it.columns);
+    let is_interpreter =
+        |it: &Interpreter| (1..=64).contains(&it.registers) && (1..=MOST_COLUMNS).contains(&it.columns);
     parse(family, key, is_interpreter)
         // Reading one has checked it.
         .or_else(|| parse(family, key, |_: &Compiled| true))

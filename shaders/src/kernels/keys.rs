@@ -17,7 +17,9 @@ pub(crate) fn rebuild(family: &str, key: &str) -> Rebuilt {
         .or_else(|| parse(family, key, |it: &Scatter| is_program(&it.values)))
         .or_else(|| parse(family, key, |it: &IndexSelect| is_program(&it.source) && is_program(&it.indices)))
         .or_else(|| {
-            parse(family, key, |it: &Window| [&it.image, &it.epilogue].into_iter().chain(&it.weights).all(is_program))
+            parse(family, key, |it: &Window| {
+                [&it.image, &it.epilogue].into_iter().chain(&it.weights).all(is_program)
+            })
         })
 }
 

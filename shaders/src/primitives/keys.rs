@@ -1,8 +1,8 @@
 //! Which stored keys of the primitives are sound.
 
 use super::{
-    Algebra, Chore, CountDigits, Exchange, Foreign, Histogram, Mark, Narrow, Pack, Reduce, Scan, Scatter, Test,
-    Tile,
+    Algebra, Chore, CountDigits, Exchange, Foreign, Histogram, Mark, Narrow, Pack, Reduce, Scan, Scatter,
+    Test, Tile,
 };
 use crate::keys::{Rebuilt, parse};
 

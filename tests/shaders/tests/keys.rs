@@ -17,7 +17,8 @@ fn variants() -> Vec<Variant> {
 #[test]
 fn every_variant_comes_back_from_its_key() {
     for variant in variants() {
-        let again = rebuild(variant.family, &variant.key).unwrap_or_else(|why| panic!("{}: {why}", variant.key));
+        let again =
+            rebuild(variant.family, &variant.key).unwrap_or_else(|why| panic!("{}: {why}", variant.key));
         assert_eq!(again.key, variant.key);
         assert_eq!(again.has_foreign_code, variant.has_foreign_code);
         assert!(again.wgsl(Target::default()) == variant.wgsl(Target::default()), "{}", variant.label);
@@ -36,7 +37,9 @@ fn an_unknown_family_or_key_is_named() {
 fn values(key: &str) -> Vec<std::ops::Range<usize>> {
     let starts = key.match_indices([':', '[', ',']).map(|(at, _)| at + 1);
     let spans = starts.filter_map(|start| Some(start..start + key[start..].find([',', ']', '}'])?));
-    spans.filter(|span| key[span.clone()].parse::<u32>().is_ok() || key[span.clone()].parse::<bool>().is_ok()).collect()
+    spans
+        .filter(|span| key[span.clone()].parse::<u32>().is_ok() || key[span.clone()].parse::<bool>().is_ok())
+        .collect()
 }
 
 #[test]
@@ -54,7 +57,9 @@ fn a_key_with_other_numbers_renders_briefly_or_is_refused() {
                 };
                 key.replace_range(span, &other);
             }
-            match std::panic::catch_unwind(|| rebuild(variant.family, &key)).unwrap_or_else(|_| panic!("{key}")) {
+            match std::panic::catch_unwind(|| rebuild(variant.family, &key))
+                .unwrap_or_else(|_| panic!("{key}"))
+            {
                 Ok(other) => {
                     assert!(other.wgsl(Target::default()).len() < 4 << 20, "{key}");
                     rendered += 1;

@@ -114,6 +114,17 @@ const CASES: &[Case] = &[
     ),
     case("minilm_b1", "all-MiniLM-L6-v2's shape, 1×128 tokens, f32", Work::Items(128, "tokens")),
     case("minilm_b64", "all-MiniLM-L6-v2's shape, 64×128 tokens, f32", Work::Items(64 * 128, "tokens")),
+    case(
+        "compile_parallel",
+        "32 GEMM pipelines, precompiled into an empty cache",
+        Work::Items(32, "pipelines"),
+    ),
+    case("compile_warm", "the same from that cache, in a new process", Work::Items(32, "pipelines")),
+    case(
+        "first_inference",
+        "the first run of `minilm_b1` in a new process, after precompiling",
+        Work::Items(128, "tokens"),
+    ),
 ];
 
 pub(super) fn find(name: &str) -> Option<&'static Case> {

@@ -83,9 +83,10 @@ fn throughput(work: Work, seconds: f64) -> String {
         Work::Bytes(bytes) => format!("{} GB/s", rate(bytes, 1e9)),
         Work::Flops(flops) => format!("{} TFLOP/s", rate(flops, 1e12)),
         Work::Items(count, name) => {
-            let units =
-                [(1e9, "G"), (1e6, "M")].into_iter().find(|(unit, _)| count as f64 / seconds >= *unit);
-            let (unit, prefix) = units.unwrap_or((1e3, "k"));
+            let units = [(1e9, "G"), (1e6, "M"), (1e3, "k")]
+                .into_iter()
+                .find(|(unit, _)| count as f64 / seconds >= *unit);
+            let (unit, prefix) = units.unwrap_or((1.0, ""));
             format!("{}{prefix} {name}/s", rate(count, unit))
         }
     }

@@ -1,4 +1,4 @@
-//! Times every matmul configuration on a range of shapes: the data that the default plan is fitted to.
+//! Times every hand-picked matmul configuration on a range of shapes: the data that the default plan is fitted to.
 
 use std::io::Write;
 use std::sync::{Arc, Mutex};
@@ -7,7 +7,10 @@ use warpweft_benches::{Case, Failure, Gemm};
 use warpweft_tensor::{
     DType::{F16, F32},
     Device,
-    runtime::{Choice, Gpu, Hooks},
+    runtime::{
+        Gpu,
+        internal::{Choice, Hooks, set_hooks},
+    },
 };
 
 /// The batch, M, K and N, which are tried in f32, and whether in f16 as well.
@@ -31,7 +34,7 @@ const HOPELESS: f64 = 2.5;
 #[derive(Default)]
 struct State {
     forced: Option<usize>,
-    candidates: Vec<&'static str>,
+    candidates: Vec<String>,
     default: usize,
 }
 
@@ -47,7 +50,8 @@ impl Steering {
 impl Hooks for Steering {
     fn choose(&self, choice: &Choice<'_>) -> Option<usize> {
         let mut state = self.state();
-        (state.candidates, state.default) = (choice.candidates.to_vec(), choice.default);
+        let names = choice.candidates[..choice.usual].iter().map(|candidate| candidate.name.to_string());
+        (state.candidates, state.default) = (names.collect(), choice.default);
         state.forced
     }
 }
@@ -61,7 +65,7 @@ fn microseconds(gpu: &Gpu, case: &Case, repetitions: u32) -> Result<f64, Failure
 
 pub(crate) fn sweep(device: &Device, gpu: &Gpu, wanted: impl Fn(&str) -> bool) -> Result<(), Failure> {
     let steering = Arc::new(Steering::default());
-    gpu.set_hooks(steering.clone());
+    set_hooks(gpu, steering.clone());
     let plain = SHAPES.iter().flat_map(|&(sizes, halves)| {
         [Some(F32), halves.then_some(F16)].into_iter().flatten().map(move |dtype| Gemm::new(sizes, dtype))
     });

@@ -2,21 +2,28 @@
 
 mod configs;
 mod soak;
+mod startup;
+mod timings;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use warpweft_benches::{CASES, Failure, Setup, missing_input, sweep_primitives, sweep_tiles};
-use warpweft_tensor::{Device, runtime::Gpu};
+use warpweft_tensor::{
+    Device,
+    cache::CacheConfig,
+    runtime::{Gpu, GpuConfig},
+};
 
 const USAGE: &str =
-    "usage: warpweft-bench [--cpu] [--profile | --configs | --tiles | --primitives | --soak] [FILTER...]
+    "usage: warpweft-bench [--cpu] [--profile | --configs | --tiles | --primitives | --timings | --soak] [FILTER...]
   FILTER     only what has this in its name
   --cpu      on the CPU, even if there is a GPU
   --profile  also each case's time by kernel, on stderr
   --configs  instead, every matmul configuration on a range of shapes
   --tiles    instead, prospero.vm with a range of tile sizes
   --primitives  instead, scans and sorts with a range of tiles
+  --timings  instead, samples of every candidate of a tuner on a range of problems, as JSON
   --soak     instead, memory over 10,000 runs of a model";
 
 fn main() -> ExitCode {
@@ -30,16 +37,28 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<(), Failure> {
+    if let [flag, step, folder] = &std::env::args().skip(1).collect::<Vec<_>>()[..]
+        && flag == startup::CHILD
+    {
+        return startup::child(step, folder.as_ref());
+    }
     let (flags, filters): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
     if flags.iter().any(|flag| {
-        !["--cpu", "--profile", "--configs", "--tiles", "--primitives", "--soak"].contains(&flag.as_str())
+        !["--cpu", "--profile", "--configs", "--tiles", "--primitives", "--timings", "--soak"]
+            .contains(&flag.as_str())
     }) {
         return Err(USAGE.into());
     }
     let has = |flag: &str| flags.iter().any(|given| given == flag);
     let wanted = |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
-    let device = if has("--cpu") { Device::cpu() } else { Device::best()? };
+    // The default cache, but an empty one, so that no run gains from an earlier one.
+    let folder = tempfile::tempdir()?;
+    let device = match CacheConfig::new().folder(folder.path()).open(GpuConfig::new().hardware_only(true)) {
+        _ if has("--cpu") => Device::cpu(),
+        Ok(cache) => cache.gpu().clone().into(),
+        Err(_) => Device::best()?,
+    };
     eprintln!("on {device}");
     if has("--configs") {
         return configs::sweep(&device, gpu(&device)?, wanted);
@@ -49,6 +68,9 @@ fn run() -> Result<(), Failure> {
     }
     if has("--primitives") {
         return sweep_primitives(gpu(&device)?, wanted);
+    }
+    if has("--timings") {
+        return timings::record(&device, gpu(&device)?, wanted);
     }
     if has("--soak") {
         return soak::run(&device, gpu(&device)?);
@@ -62,6 +84,9 @@ fn run() -> Result<(), Failure> {
             eprintln!("{name}: {failure}");
             failed.push(name);
         }
+    }
+    if let Some(gpu) = device.as_gpu() {
+        startup::measure(&gpu.info().name, wanted)?;
     }
     if failed.is_empty() { Ok(()) } else { Err(format!("failed: {}", failed.join(", ")).into()) }
 }

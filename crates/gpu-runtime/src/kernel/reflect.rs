@@ -104,7 +104,8 @@ pub fn check_offline(label: &str, wgsl: &str) -> Result<Option<Error>> {
     };
     crate::task::on_deep_stack(|| {
         let Err(no_kernel) = Reflection::new(&ample, label, wgsl) else { return Ok(None) };
-        validated(label, &wgsl.replace(ENABLE_SUBGROUPS, ""), valid::Capabilities::all()).map(|_| Some(no_kernel))
+        validated(label, &wgsl.replace(ENABLE_SUBGROUPS, ""), valid::Capabilities::all())
+            .map(|_| Some(no_kernel))
     })
 }
 
@@ -148,13 +149,13 @@ impl Reflection {
         let fail = |message: &str, line| shader_error(label, &wgsl, message, line);
         let size_line = line_with(&wgsl, SIZE_ATTRIBUTE);
 
-    if let Some((handle, unset)) = module.overrides.iter().find(|(_, constant)| constant.init.is_none()) {
-        let name = unset.name.as_deref().unwrap_or_default();
-        return Err(fail(
-            &format!("the override `{name}` needs a default; pass values as uniforms"),
-            line_of(module.overrides.get_span(handle)),
-        ));
-    }
+        if let Some((handle, unset)) = module.overrides.iter().find(|(_, constant)| constant.init.is_none()) {
+            let name = unset.name.as_deref().unwrap_or_default();
+            return Err(fail(
+                &format!("the override `{name}` needs a default; pass values as uniforms"),
+                line_of(module.overrides.get_span(handle)),
+            ));
+        }
         let entries: Vec<_> = module
             .entry_points
             .iter()

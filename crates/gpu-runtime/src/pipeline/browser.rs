@@ -27,15 +27,18 @@ fn begin(device: &JsValue, signature: &Signature, source: &Source) -> Result<JsV
         let buffer = match kind {
             SlotKind::Read => object([("type", "read-only-storage".into())]),
             SlotKind::Write => object([("type", "storage".into())]),
-            SlotKind::Value(bytes) => {
-                object([("type", "uniform".into()), ("hasDynamicOffset", true.into()), ("minBindingSize", bytes.into())])
-            }
+            SlotKind::Value(bytes) => object([
+                ("type", "uniform".into()),
+                ("hasDynamicOffset", true.into()),
+                ("minBindingSize", bytes.into()),
+            ]),
         };
         object([("binding", binding.into()), ("visibility", COMPUTE.into()), ("buffer", buffer)])
     };
     let entries: Array = signature.slots.iter().map(entry).collect();
     let group = call(device, "createBindGroupLayout", [object([("entries", entries.into())])])?;
-    let layout = call(device, "createPipelineLayout", [object([("bindGroupLayouts", Array::of1(&group).into())])])?;
+    let layout =
+        call(device, "createPipelineLayout", [object([("bindGroupLayouts", Array::of1(&group).into())])])?;
     let module = call(device, "createShaderModule", [object([("code", source.wgsl.as_str().into())])])?;
     let compute = object([("module", module), ("entryPoint", source.entry_point.as_str().into())]);
     call(device, "createComputePipelineAsync", [object([("layout", layout), ("compute", compute)])])

@@ -50,7 +50,8 @@ impl Compiler {
     pub(crate) unsafe fn open_driver_cache(&self, data: Option<&[u8]>) {
         let descriptor = wgpu::PipelineCacheDescriptor { label: Some("warpweft"), data, fallback: true };
         // SAFETY: the caller vouches for the bytes, and wgpu turns away those of another adapter or driver.
-        let (cache, _report) = self.health.catch(|| unsafe { self.health.device.create_pipeline_cache(&descriptor) });
+        let (cache, _report) =
+            self.health.catch(|| unsafe { self.health.device.create_pipeline_cache(&descriptor) });
         // A cache that the driver refused would spoil every pipeline made with it.
         #[cfg(not(target_family = "wasm"))]
         if _report.is_some() {

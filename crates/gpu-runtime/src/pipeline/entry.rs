@@ -62,6 +62,8 @@ pub struct Usage {
     pub recipe: Arc<Recipe>,
     /// How long it took to compile, if it has and that went well.
     pub compile_time: Option<Duration>,
+    /// Whether it failed to compile.
+    pub is_broken: bool,
     /// The uses that found it compiled or compiling.
     pub hits: u64,
     /// The uses that had to start the compiler: 0 or 1.
@@ -85,6 +87,10 @@ impl Entry {
         matches!(self.verdict.get(), Some(Ok(())))
     }
 
+    pub(crate) fn is_broken(&self) -> bool {
+        matches!(self.verdict.get(), Some(Err(_)))
+    }
+
     /// Notes that a caller waited `time` for the compiler.
     pub(crate) fn stalled(&self, time: Duration) {
         self.counts.stalled_nanos.fetch_add(time.as_nanos() as u64, Relaxed);
@@ -98,6 +104,7 @@ impl Pipeline {
             label: self.label.clone(),
             recipe: self.recipe.clone(),
             compile_time: compile_time.get().copied(),
+            is_broken: self.is_broken(),
             hits: hits.load(Relaxed),
             misses: misses.load(Relaxed),
             stalled: Duration::from_nanos(stalled_nanos.load(Relaxed)),

@@ -47,7 +47,8 @@ impl Table {
     /// The pipeline of one of our shaders. A hit hashes the shader's struct and nothing else.
     pub(crate) fn builtin<S: Shader>(&self, shader: &S) -> Result<Arc<Pipeline>> {
         let hash = self.hasher.hash_one(shader);
-        let is_it = |(_, known, _): &(u64, Box<dyn Any + Send + Sync>, _)| known.downcast_ref() == Some(shader);
+        let is_it =
+            |(_, known, _): &(u64, Box<dyn Any + Send + Sync>, _)| known.downcast_ref() == Some(shader);
         if let Some((.., pipeline)) = self.maps.lock().by_struct.find(hash, is_it) {
             return Ok(pipeline.clone());
         }
@@ -90,8 +91,8 @@ impl Table {
                 return self.custom(label, wgsl, &Reflection::new(&self.capabilities, label, wgsl)?);
             }
         };
-        let variant =
-            warpweft_shaders::rebuild(family, key).map_err(|why| Error::Limit(format!("{family:.60}: {why}")))?;
+        let variant = warpweft_shaders::rebuild(family, key)
+            .map_err(|why| Error::Limit(format!("{family:.60}: {why}")))?;
         let (has, needs, label) = (&self.capabilities, variant.interface.needs, &variant.label);
         let matrix_units = has.cooperative_matrix.map(|matrix| [matrix.size, matrix.lanes]);
         if (needs.f16 && !has.f16)
@@ -117,13 +118,18 @@ impl Table {
         let Capabilities { max_storage_buffers, max_immediate_bytes, .. } = self.capabilities;
         let needed = interface.bindings.len();
         if needed > max_storage_buffers as usize {
-            return Err(Error::Limit(format!("{label} binds {needed} buffers; the limit is {max_storage_buffers}")));
+            return Err(Error::Limit(format!(
+                "{label} binds {needed} buffers; the limit is {max_storage_buffers}"
+            )));
         }
         let immediates = interface.param_bytes() <= max_immediate_bytes;
-        Ok((Signature::of(interface, immediates), Target { browser: cfg!(target_family = "wasm"), immediates }))
+        Ok((
+            Signature::of(interface, immediates),
+            Target { browser: cfg!(target_family = "wasm"), immediates },
+        ))
     }
 
-    fn known(&self, recipe: &Recipe) -> Option<Arc<Pipeline>> {
+    pub(crate) fn known(&self, recipe: &Recipe) -> Option<Arc<Pipeline>> {
         let hash = self.hasher.hash_one(recipe.identity());
         let maps = self.maps.lock();
         let found = maps.by_recipe.find(hash, |(_, known)| known.recipe.identity() == recipe.identity());
@@ -131,10 +137,18 @@ impl Table {
     }
 
     /// Adds a pipeline for `recipe`, unless there is one by now.
-    fn insert(&self, recipe: Recipe, label: &str, signature: Signature, render: Render) -> Result<Arc<Pipeline>> {
+    fn insert(
+        &self,
+        recipe: Recipe,
+        label: &str,
+        signature: Signature,
+        render: Render,
+    ) -> Result<Arc<Pipeline>> {
         let hash = self.hasher.hash_one(recipe.identity());
         let Maps { by_recipe, layouts, .. } = &mut *self.maps.lock();
-        if let Some((_, known)) = by_recipe.find(hash, |(_, known)| known.recipe.identity() == recipe.identity()) {
+        if let Some((_, known)) =
+            by_recipe.find(hash, |(_, known)| known.recipe.identity() == recipe.identity())
+        {
             return Ok(known.clone());
         }
         let layout = match layouts.get(&signature) {

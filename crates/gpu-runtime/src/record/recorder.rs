@@ -185,7 +185,10 @@ impl Recorder {
             None if self.urgent => 1,
             None => self.target,
         };
-        self.batch.len() >= target || self.work >= work || self.uploaded >= BATCH_UPLOAD_BYTES || self.observers.wants_each_alone()
+        self.batch.len() >= target
+            || self.work >= work
+            || self.uploaded >= BATCH_UPLOAD_BYTES
+            || self.observers.wants_each_alone()
     }
 
     /// The oldest submission, if too much is in flight. The caller waits for it.

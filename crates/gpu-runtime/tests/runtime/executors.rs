@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::runtime::Builder;
 use tokio::task::JoinSet;
-use warpweft_runtime::{Buffer, Gpu, GpuConfig, Hooks, Kernel, Recipe, wgpu31};
+use warpweft_runtime::{Buffer, Gpu, GpuConfig, Kernel, internal::Backstage, wgpu31};
 
 use crate::sample_kernels::{AFFINE, Affine, affine};
 use crate::{Outcome, count};
@@ -117,15 +117,10 @@ impl Register {
     }
 }
 
-impl Hooks for Register {
-    fn compiled(&self, _: &Recipe, _: Duration) {
-        self.sign();
-    }
-}
-
 fn the_threads_end_with_the_device(config: GpuConfig) -> Outcome {
     let (gpu, register) = (config.open()?, Arc::new(Register::default()));
-    gpu.set_hooks(register.clone());
+    let signer = register.clone();
+    Backstage::of(&gpu).on_compile(move |_, _| signer.sign());
     let (kernel, data) = (Affine::new(&gpu)?, Buffer::zeros(1 << 18)?);
     // A callback runs on whichever thread notices that the work is done, which is mostly the polling one.
     while register.token("warpweft-poll").is_none() {
@@ -142,6 +137,6 @@ fn the_threads_end_with_the_device(config: GpuConfig) -> Outcome {
     abandon(data.to_vec_async());
     drop((gpu, kernel, data));
     assert!(!is_running("warpweft-poll") && !is_running("warpweft-compile"));
-    assert_eq!(Arc::strong_count(&register), 1, "the device has let go of its hooks");
+    assert_eq!(Arc::strong_count(&register), 1, "the device has let go of its observers");
     Ok(())
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use pollster::block_on;
 use warpweft_runtime::wgpu31::{self, Record};
-use warpweft_runtime::{Buffer, Capture, Error, Gpu, GpuConfig, Hooks, Kernel, Recipe, Result};
+use warpweft_runtime::{Buffer, Capture, Error, Gpu, GpuConfig, Kernel, Result, internal::Backstage};
 
 use crate::sample_kernels::{ACCUMULATE, AFFINE, Affine};
 use crate::sharing::{encoder, wrapped};
@@ -135,18 +135,14 @@ fn destroying_the_device_ends_pending_waits(config: GpuConfig) -> Outcome {
 }
 
 fn a_loss_ends_the_wait_for_a_compile(config: GpuConfig) -> Outcome {
-    /// Says that a compile is nearly done, and holds it there until released.
-    struct Gate(mpsc::Sender<()>, Mutex<mpsc::Receiver<()>>);
-    impl Hooks for Gate {
-        fn compiled(&self, _: &Recipe, _: Duration) {
-            self.0.send(()).unwrap();
-            let _released = self.1.lock().unwrap().recv();
-        }
-    }
-
     let gpu = config.open()?;
-    let ((arrive, arrived), (release, released)) = (mpsc::channel(), mpsc::channel());
-    gpu.set_hooks(Arc::new(Gate(arrive, Mutex::new(released))));
+    let ((arrive, arrived), (release, released)) = (mpsc::channel(), mpsc::channel::<()>());
+    // It says that a compile is nearly done, and holds it there until released.
+    let released = Mutex::new(released);
+    Backstage::of(&gpu).on_compile(move |_, _| {
+        arrive.send(()).unwrap();
+        let _released = released.lock().unwrap().recv();
+    });
     let device = gpu.clone();
     let waiter = std::thread::spawn(move || block_on(Kernel::new_async(&device, "held", AFFINE)));
     arrived.recv()?;

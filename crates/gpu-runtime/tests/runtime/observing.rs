@@ -6,7 +6,10 @@ use std::sync::{Arc, Mutex, Once};
 use std::time::Duration;
 
 use tracing::{Event, Metadata, Subscriber, field::Field, span};
-use warpweft_runtime::{Buffer, Choice, Clock, GpuConfig, Hooks, Kernel, Recipe, internal::choose};
+use warpweft_runtime::{
+    Buffer, Clock, GpuConfig, Kernel,
+    internal::{Backstage, Candidate, Choice, Hooks, Recipe, choose, set_hooks},
+};
 
 use crate::sample_kernels::{AFFINE, Accumulate, Affine};
 use crate::{Outcome, count};
@@ -15,7 +18,7 @@ on_both_profiles!(
     a_timer_uses_the_best_clock,
     a_profile_counts_each_kernel,
     timers_overlap_and_may_be_abandoned,
-    a_hook_gets_a_recipe_that_builds_again,
+    an_observer_gets_a_recipe_that_builds_again,
     a_hook_picks_among_candidates,
     work_is_traced,
 );
@@ -70,31 +73,18 @@ fn timers_overlap_and_may_be_abandoned(config: GpuConfig) -> Outcome {
     Ok(())
 }
 
-#[derive(Default)]
-struct Cache(Mutex<Vec<Recipe>>);
-
-impl Hooks for Cache {
-    fn compiled(&self, recipe: &Recipe, _: Duration) {
-        self.0.lock().unwrap().push(recipe.clone());
-    }
-
-    fn choose(&self, choice: &Choice<'_>) -> Option<usize> {
-        assert_eq!((choice.family, choice.candidates, choice.default), ("tiles", &["small", "large"][..], 0));
-        choice.problem.first().map(|&index| index as usize)
-    }
-}
-
-fn a_hook_gets_a_recipe_that_builds_again(config: GpuConfig) -> Outcome {
-    let (gpu, cache) = (config.clone().open()?, Arc::new(Cache::default()));
-    gpu.set_hooks(cache.clone());
+fn an_observer_gets_a_recipe_that_builds_again(config: GpuConfig) -> Outcome {
+    let (gpu, recipes) = (config.clone().open()?, Arc::new(Mutex::new(Vec::new())));
+    let seen = recipes.clone();
+    Backstage::of(&gpu).on_compile(move |recipe, _| seen.lock().unwrap().push(recipe.clone()));
     Affine::new(&gpu)?;
     Affine::new(&gpu)?;
 
-    let stored = serde_json::to_string(&*cache.0.lock().unwrap())?;
-    let [Recipe::Source { label, wgsl, entry, .. }] = serde_json::from_str::<[Recipe; 1]>(&stored)? else {
+    let stored = serde_json::to_string(&*recipes.lock().unwrap())?;
+    let [Recipe::Source { label, wgsl }] = serde_json::from_str::<[Recipe; 1]>(&stored)? else {
         panic!("{stored}");
     };
-    assert_eq!([&*label, &entry], ["affine", "main"]);
+    assert_eq!(label, "affine");
     let data = Buffer::from_vec(count(3));
     Affine(Kernel::new(&config.open()?, &label, &wgsl)?).run(&data, 2, 1)?;
     assert_eq!(data.to_vec()?, [1, 3, 5]);
@@ -102,10 +92,22 @@ fn a_hook_gets_a_recipe_that_builds_again(config: GpuConfig) -> Outcome {
 }
 
 fn a_hook_picks_among_candidates(config: GpuConfig) -> Outcome {
+    struct BySize;
+    impl Hooks for BySize {
+        fn choose(&self, choice: &Choice<'_>) -> Option<usize> {
+            choice.sizes.first().map(|&index| index as usize)
+        }
+    }
+
     let gpu = config.open()?;
-    let pick = |problem: &[u64]| choose(&gpu, "tiles", problem, || vec!["small", "large"], 0);
+    let candidates = &["small", "large"].map(|name| Candidate { name: name.into(), knobs: [1; 8] });
+    let pick = |sizes| {
+        let trial = &|| unreachable!("nothing is tuned");
+        let choice = Choice { family: "tiles", kind: 0, sizes, candidates, usual: 2, default: 0, trial };
+        choose(&gpu, &choice, (), |_, _| unreachable!("this hook waits for its picks"))
+    };
     assert_eq!(pick(&[1]), 0);
-    gpu.set_hooks(Arc::new(Cache::default()));
+    set_hooks(&gpu, Arc::new(BySize));
     assert_eq!([pick(&[1]), pick(&[2]), pick(&[])], [1, 0, 0]);
     Ok(())
 }

@@ -72,6 +72,9 @@ impl Convolution {
                 super::multiply(gpu, &product, plan, &operands, epilogue)
             })
         };
-        launch(gpu, &Plan::new(gpu, &product, Some(geometry), epilogue, |gpu, plan| launch(gpu, plan).map(drop))?)
+        launch(
+            gpu,
+            &Plan::new(gpu, &product, Some(geometry), epilogue, |gpu, plan| launch(gpu, plan).map(drop))?,
+        )
     }
 }

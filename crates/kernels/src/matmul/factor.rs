@@ -25,7 +25,8 @@ impl Access {
     pub(super) fn is_along_k(product: &Product, side: usize) -> bool {
         let Factor { stride, k_stride, .. } = product.factors[side];
         // An axis of one element has no direction, and a broadcast one is no use to run along.
-        let nearness = |size: usize, stride: usize| if size == 1 || stride == 0 { usize::MAX } else { stride };
+        let nearness =
+            |size: usize, stride: usize| if size == 1 || stride == 0 { usize::MAX } else { stride };
         nearness(product.k, k_stride) <= nearness([product.m, product.n][side], stride)
     }
 

@@ -96,7 +96,12 @@ impl Plan {
         let (dtypes, along_k) = (problem.dtypes, [0, 1].map(|side| Access::is_along_k(product, side)));
         let choice = Choice {
             family,
-            kind: u32::from_le_bytes([dtypes[0] as u8, dtypes[1] as u8, along_k[0].into(), along_k[1].into()]),
+            kind: u32::from_le_bytes([
+                dtypes[0] as u8,
+                dtypes[1] as u8,
+                along_k[0].into(),
+                along_k[1].into(),
+            ]),
             sizes: &sizes.map(|size| size as u64),
             candidates,
             usual: *usual,

@@ -41,7 +41,9 @@ fn running(job: Job) -> Result<Run> {
 /// A dense product of these sizes, or of smaller ones, whose factors lie `along_k` or not.
 pub(super) fn product(sizes: [usize; 4], dtypes: [DType; 2], along_k: [bool; 2]) -> Trial {
     let [mut matrices, mut m, mut n, mut k] = sizes;
-    while k > LONGEST_SUM || [[m, k], [n, k], [m, n]].iter().any(|[a, b]| volume(&[matrices, *a, *b]) > MOST_ELEMENTS) {
+    while k > LONGEST_SUM
+        || [[m, k], [n, k], [m, n]].iter().any(|[a, b]| volume(&[matrices, *a, *b]) > MOST_ELEMENTS)
+    {
         let largest = match matrices {
             1 => [&mut m, &mut n, &mut k].into_iter().max().expect("there are three"),
             _ => &mut matrices,
@@ -52,7 +54,13 @@ pub(super) fn product(sizes: [usize; 4], dtypes: [DType; 2], along_k: [bool; 2])
         let factors = [0, 1].map(|side| {
             let (outer, dtype) = ([m, n][side], dtypes[side]);
             let (stride, k_stride) = if along_k[side] { (k, 1) } else { (1, outer) };
-            Factor { buffer: elements(matrices * outer * k, dtype, side as u64), dtype, offset: 0, stride, k_stride }
+            Factor {
+                buffer: elements(matrices * outer * k, dtype, side as u64),
+                dtype,
+                offset: 0,
+                stride,
+                k_stride,
+            }
         });
         let batch = smallvec![BatchAxis { size: matrices, strides: [m * k, n * k], out_stride: m * n }];
         let product = Product { m, n, k, factors, batch, out_stride: n }.simplified();
@@ -74,7 +82,8 @@ pub(super) fn convolution(mut geometry: Geometry, dtype: DType) -> Trial {
         }
     }
     Arc::new(move || {
-        let (image, weights) = (elements(geometry.image_len(), dtype, 0), elements(geometry.weights_len(), dtype, 1));
+        let (image, weights) =
+            (elements(geometry.image_len(), dtype, 0), elements(geometry.weights_len(), dtype, 1));
         let epilogue = Program::product(geometry.out_len(), dtype.widened());
         running(Job::Convolve(Convolution { geometry, dtype, image, weights }, epilogue))
     })

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use warpweft_tensor::runtime::internal::offload;
+use warpweft_tensor::cache::{DryRun, Manifest};
+use warpweft_tensor::runtime::{Gpu, internal::offload};
 use warpweft_tensor::{Device, Tensor};
 
 use super::batch::{self, Batch};
 use super::checkpoint::Checkpoint;
+use super::tokenizer::Tokens;
 use crate::bert::Bert;
 use crate::{ModelFiles, Result};
 
@@ -34,6 +36,31 @@ impl Embedder {
         let checkpoint = Checkpoint::read(files)?;
         let bert = Bert::from_file(&checkpoint.bert, &files.get(&checkpoint.weights_file)?, device)?;
         Ok(Self(Arc::new(Model { checkpoint, bert })))
+    }
+
+    /// The shaders that loading the model onto `gpu` needs, and embedding each number of `texts` at once, of each number
+    /// of `tokens`. With no `tokens` it takes every length. This is a dry run, which uploads and executes nothing.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::load`].
+    pub fn shaders(files: &ModelFiles, gpu: &Gpu, texts: &[u16], tokens: &[u16]) -> Result<Manifest> {
+        let dry = DryRun::new(gpu);
+        let this = Self::load(files, &dry.gpu().clone().into())?;
+        let (model, most) = (&this.0, this.max_tokens());
+        let lengths: Vec<_> = match tokens {
+            [] => (1..=most).collect(),
+            _ => tokens.iter().map(|&length| usize::from(length).clamp(1, most)).collect(),
+        };
+        for (&count, &length) in
+            texts.iter().flat_map(|count| lengths.iter().map(move |length| (count, length)))
+        {
+            let texts = (0..count).map(|_| Tokens { ids: vec![0; length], type_ids: vec![0; length] });
+            for batch in batch::split(texts.collect(), model.bert.config(), model.bert.device()) {
+                model.run(&batch)?.eval()?;
+            }
+        }
+        Ok(dry.manifest())
     }
 
     /// The length of each vector.

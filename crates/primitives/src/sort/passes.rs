@@ -135,18 +135,27 @@ impl Planner {
             let widths = [arrays.keys.width, arrays.value_words()].into_iter().filter(|&width| width > 0);
             let order = order.clone();
             trial(reach.len, widths.collect(), move |planner, inputs, outputs| {
-                let carried =
-                    outputs.get(1).map(|moved| Carried { values: inputs.get(1).cloned(), moved: moved.clone() });
+                let carried = outputs
+                    .get(1)
+                    .map(|moved| Carried { values: inputs.get(1).cloned(), moved: moved.clone() });
                 let arrays = Arrays { keys: inputs[0].clone(), sorted: outputs[0].clone(), carried };
                 planner.sort(&Reach::all(inputs[0].len()), &order, &arrays)
             })
         };
-        let launch = |planner: &mut Self, shader: &Scatter, sweep| planner.passes(reach, order, arrays, shader, sweep);
+        let launch =
+            |planner: &mut Self, shader: &Scatter, sweep| planner.passes(reach, order, arrays, shader, sweep);
         let (shader, sweep) = self.scatter((order.scalar, values, reach.len), &like_it, launch);
         launch(self, &shader, sweep)
     }
 
-    fn passes(&mut self, reach: &Reach, order: &Order, arrays: &Arrays, shader: &Scatter, sweep: bool) -> Result<()> {
+    fn passes(
+        &mut self,
+        reach: &Reach,
+        order: &Order,
+        arrays: &Arrays,
+        shader: &Scatter,
+        sweep: bool,
+    ) -> Result<()> {
         let (shifts, tiles) = (order.shifts(), reach.len.div_ceil(shader.items().into()));
         let places = if tiles == 1 {
             Places::Alone

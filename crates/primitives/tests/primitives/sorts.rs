@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use warpweft_primitives::{
     Buffer, Gpu, Sort, Tuning,
-    runtime::{Choice, Hooks},
+    runtime::internal::{Choice, Hooks, set_hooks},
 };
 
 use crate::{
@@ -141,15 +141,14 @@ fn a_hook_may_pick_any_configuration() -> Outcome {
     struct Pick(usize);
     impl Hooks for Pick {
         fn choose(&self, choice: &Choice<'_>) -> Option<usize> {
-            assert_eq!(choice.family, "sort");
-            Some(self.0 % choice.candidates.len())
+            (choice.family == "sort").then(|| self.0 % choice.candidates.len())
         }
     }
 
     let (gpu, keys) = (open(config()), samples::<u32>(30_000));
     for pick in 0..if gpu.info().kind == warpweft_primitives::runtime::AdapterKind::Software { 1 } else { 6 }
     {
-        gpu.set_hooks(Arc::new(Pick(pick)));
+        set_hooks(&gpu, Arc::new(Pick(pick)));
         let order = Buffer::zeros(30_000)?;
         Sort::new()
             .argsort(&buffer(&keys), &order)

@@ -23,7 +23,7 @@ pub(crate) fn baseline_config() -> GpuConfig {
 
 pub(crate) fn open(config: GpuConfig) -> (Device, Gpu) {
     let gpu = config.open().expect("these tests need an adapter; a software driver will do");
-    gpu.set_hooks(Arc::new(Steering));
+    warpweft_tensor::runtime::internal::set_hooks(&gpu, Arc::new(Steering));
     (gpu.clone().into(), gpu)
 }
 

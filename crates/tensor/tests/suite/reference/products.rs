@@ -1,17 +1,21 @@
 //! Checking matrix products, under a configuration of the test's choosing.
 
-use std::cell::{Cell, RefCell};
+use std::{
+    borrow::Cow,
+    cell::{Cell, RefCell},
+};
 
 use warpweft_tensor::{
     DType, Device, Result, Tensor,
-    runtime::{Choice, Hooks},
+    runtime::internal::{Candidate, Choice, Hooks},
 };
 
 use super::{array::Array, compare::assert_exact, place::Place};
 
 thread_local! {
     static FORCED: Cell<Option<&'static str>> = const { Cell::new(None) };
-    static OFFERED: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) };
+    /// The hand-picked configurations, and the others.
+    static OFFERED: RefCell<[Vec<&'static str>; 2]> = RefCell::default();
 }
 
 /// Hooks that follow the calling thread's wishes, so that tests can share a device.
@@ -19,17 +23,33 @@ pub(crate) struct Steering;
 
 impl Hooks for Steering {
     fn choose(&self, choice: &Choice<'_>) -> Option<usize> {
-        OFFERED.set(choice.candidates.into());
+        if ["scan", "sort"].contains(&choice.family) {
+            return None;
+        }
+        let (usual, others) = choice.candidates.split_at(choice.usual);
+        let name = |candidate: &Candidate| {
+            if let Cow::Borrowed(name) = candidate.name { name } else { unreachable!() }
+        };
+        OFFERED.set([usual, others].map(|part| part.iter().map(name).collect()));
         let forced = FORCED.take()?;
-        let position = choice.candidates.iter().position(|&name| name == forced);
-        Some(position.unwrap_or_else(|| panic!("{forced} is not offered for {choice:?}")))
+        let position = choice.candidates.iter().position(|candidate| candidate.name == forced);
+        Some(
+            position.unwrap_or_else(|| {
+                panic!("{forced} is not offered for {} {:?}", choice.family, choice.sizes)
+            }),
+        )
     }
 }
 
-/// The configurations that `device`, which has [`Steering`], offers for factors of `dtype`.
+/// The hand-picked configurations that `device`, which has [`Steering`], offers for factors of `dtype`.
 pub(crate) fn configurations(dtype: DType, device: &Device) -> Result<Vec<&'static str>> {
     Case::new(&[8, 8], &[8, 8]).of([dtype; 2]).check(device)?;
-    Ok(OFFERED.take())
+    Ok(OFFERED.with_borrow(|[usual, _]| usual.clone()))
+}
+
+/// The further tiles that it offers a tuner for f32.
+pub(crate) fn tuners_tiles(device: &Device) -> Result<Vec<&'static str>> {
+    configurations(DType::F32, device).map(|_| OFFERED.with_borrow(|[_, others]| others.clone()))
 }
 
 /// A product of small whole numbers, whose every sum is exact and so has one right answer.
