@@ -45,11 +45,14 @@ pub(crate) fn test(workspace: &Workspace, installer: &Installer, prebuilt: Optio
     let site = folder.join("site");
     write_site(&module, &site).with_context(|| format!("cannot make a page of {}", module.display()))?;
 
-    let server = Server::start(site)?;
-    let mut chromium = Chromium::start(&program, &folder, &server.url())?;
+    // The second is another origin, to fetch bundles from.
+    let (server, other) = (Server::start(site.clone())?, Server::start(site)?);
+    let url = format!("{}/index.html?other={}", server.origin(), other.origin());
+    let mut chromium = Chromium::start(&program, &folder, &url)?;
     let mut tally = Tally::default();
     let mut last_news = Instant::now();
     while !tally.is_finished() {
+        other.poll(Duration::ZERO)?;
         if let Some(event) = server.poll(Duration::from_millis(100))? {
             tally.record(event);
             last_news = Instant::now();
@@ -79,5 +82,9 @@ fn write_site(module: &Path, site: &Path) -> Result<()> {
         .generate(site)?;
     fs::write(site.join("index.html"), include_str!("browser/index.html"))?;
     fs::write(site.join("page.js"), include_str!("browser/page.js"))?;
+    let mut bundle = include_bytes!("../../crates/shader-cache/tests/fixtures/bundle-1.bin").to_vec();
+    fs::write(site.join("bundle.bin"), &bundle)?;
+    bundle[100] ^= 1;
+    fs::write(site.join("altered.bin"), &bundle)?;
     Ok(())
 }

@@ -49,7 +49,12 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
             Step::Lint => lint::check(workspace, installer, &[])?,
             Step::Workspace => {
                 installer.vulkan_driver()?;
-                workspace.cargo(&["test", "--no-fail-fast"]).args(TEST_BUILD).run()?;
+                // The examples in the docs all have one name, so each would precompile the shaders of the others.
+                workspace
+                    .cargo(&["test", "--no-fail-fast"])
+                    .args(TEST_BUILD)
+                    .env("WARPWEFT_CACHE", "0")
+                    .run()?;
             }
             Step::Cooperative => return cooperative::test(workspace, installer),
             Step::Swiftshader => return swiftshader::test(workspace, installer),

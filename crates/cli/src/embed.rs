@@ -1,11 +1,11 @@
 //! `warpweft embed`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use warpweft_models::Embedder;
 use warpweft_models::hub::{Hub, Progress};
+use warpweft_models::{Embedder, ModelFiles};
 
 use crate::device::Choice;
 use crate::output::note;
@@ -34,7 +34,10 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: &Arguments, device: Choice, out: &mut impl Write) -> anyhow::Result<()> {
-    let vectors = load(arguments, device)?.embed(&arguments.texts)?;
+    // Opened first, so that its note does not land in the bar, and a bad choice costs no download.
+    let device = device.open()?;
+    let embedder = Embedder::load(&model_files(&arguments.model)?, &device)?;
+    let vectors = embedder.embed(&arguments.texts)?;
     if arguments.json {
         return Ok(writeln!(out, "{}", serde_json::to_string(&vectors)?)?);
     }
@@ -44,14 +47,11 @@ pub(crate) fn run(arguments: &Arguments, device: Choice, out: &mut impl Write) -
     Ok(())
 }
 
-/// The progress bar goes with the hub, and so is cleared when this returns.
-fn load(arguments: &Arguments, device: Choice) -> anyhow::Result<Embedder> {
+/// The files of `model`. They bring a progress bar for downloads, which is cleared when they are dropped.
+pub(crate) fn model_files(model: &Path) -> anyhow::Result<ModelFiles> {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes} {bytes_per_sec}")?;
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    // Opened first, so that its note does not land in the bar, and a bad choice costs no download.
-    let device = device.open()?;
-    let files = Hub::from_env().on_progress(move |progress| show(&bar, progress)).open(&arguments.model)?;
-    Ok(Embedder::load(&files, &device)?)
+    Ok(Hub::from_env().on_progress(move |progress| show(&bar, progress)).open(model)?)
 }
 
 fn show(bar: &ProgressBar, Progress { file, done, total, .. }: Progress<'_>) {

@@ -6,6 +6,8 @@
 //! warpweft --device cpu embed --model sentence-transformers/all-MiniLM-L6-v2 "some text"
 //! ```
 
+mod bundle;
+mod cache;
 mod device;
 mod devices;
 mod embed;
@@ -13,13 +15,14 @@ mod eval;
 mod formula;
 mod output;
 mod plot;
+mod precompile;
 mod table;
 mod tour;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::device::Choice;
 
@@ -31,11 +34,15 @@ Examples:
   warpweft eval \"hypot(x, y)\" --input points.csv --grad x,y
   warpweft plot scatter points.csv -x mass -y speed -o points.png
   warpweft embed --model sentence-transformers/all-MiniLM-L6-v2 \"some text\" \"another\"
+  warpweft precompile --model sentence-transformers/all-MiniLM-L6-v2
 
 Environment:
   WARPWEFT_BACKEND        vulkan, metal or dx12
+  WARPWEFT_CACHE          0: store no shaders or tuning results
+  WARPWEFT_CACHE_DIR      Where to store them, in place of the platform's cache folder
   WARPWEFT_MEMORY_BUDGET  The most GPU memory to use, such as 2GiB
-  WARPWEFT_PROFILE        baseline: use only what every browser's WebGPU has";
+  WARPWEFT_PROFILE        baseline: use only what every browser's WebGPU has
+  WARPWEFT_TUNE           off: ignore tuning results, so that matmuls repeat bit for bit";
 
 /// GPU computing without CUDA, on Vulkan, Metal, DX12 or the CPU.
 #[derive(Parser)]
@@ -68,6 +75,14 @@ enum Command {
     Eval(Box<eval::Arguments>),
     /// Draw a table, an array or a formula as a PNG or an SVG
     Plot(Box<plot::Arguments>),
+    /// Compile a model's shaders into the cache, or validate a folder of WGSL
+    Precompile(precompile::Arguments),
+    /// Show or clear the shader cache
+    #[command(subcommand)]
+    Cache(cache::Command),
+    /// Make keys for signed bundles of shaders, sign them and verify them
+    #[command(subcommand, after_help = bundle::EXAMPLES)]
+    Bundle(bundle::Command),
 }
 
 fn run(Arguments { device, command }: Arguments) -> anyhow::Result<()> {
@@ -78,6 +93,9 @@ fn run(Arguments { device, command }: Arguments) -> anyhow::Result<()> {
         Command::Embed(arguments) => embed::run(&arguments, device, out),
         Command::Eval(arguments) => eval::run(&arguments, device, out),
         Command::Plot(arguments) => plot::run(&arguments, device),
+        Command::Precompile(arguments) => precompile::run(&arguments, device, out),
+        Command::Cache(command) => cache::run(&command, out),
+        Command::Bundle(command) => bundle::run(&command, device, out),
     }?;
     Ok(out.flush()?)
 }
@@ -92,7 +110,9 @@ fn main() -> ExitCode {
         unsafe { std::env::set_var("WAYLAND_DISPLAY", "/dev/null") };
     }
 
-    match run(Arguments::parse()) {
+    let matches = Arguments::command().get_matches();
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    match device::with_cache(matches.subcommand_name().unwrap_or_default(), || run(arguments)) {
         Err(error) if !output::is_closed_pipe(&error) => {
             output::note(format_args!("error: {error:#}"));
             ExitCode::FAILURE

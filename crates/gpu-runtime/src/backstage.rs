@@ -73,9 +73,11 @@ impl Backstage {
         Gpu::on(self.ground.clone(), Role::Aside, most.min(memory.budget.saturating_sub(memory.reserved)))
     }
 
-    /// Bounds the work of one submit, in workgroups of an elementwise kernel, by cutting larger dispatches.
+    /// Lowers [`GpuConfig::work_per_submit`](crate::GpuConfig::work_per_submit), or with `None` restores it.
     pub fn limit_submits(&self, work: Option<u64>) {
-        self.ground.work_per_submit.store(work.unwrap_or(u64::MAX), Relaxed);
+        self.ground
+            .work_per_submit
+            .store(work.unwrap_or(u64::MAX).min(self.ground.configured_work_per_submit), Relaxed);
     }
 
     /// Tells launchers how many multiprocessors to plan for.

@@ -43,6 +43,7 @@ pub struct GpuConfig {
     max_binding_bytes: Option<u64>,
     max_buffer_bytes: Option<u64>,
     max_groups: Option<u32>,
+    work_per_submit: Option<u64>,
 }
 
 /// What a [`GpuConfig`] comes to on one device.
@@ -51,6 +52,7 @@ pub(crate) struct Settings {
     pub(crate) capabilities: Capabilities,
     pub(crate) budget: u64,
     pub(crate) checks: bool,
+    pub(crate) work_per_submit: u64,
 }
 
 impl GpuConfig {
@@ -113,6 +115,12 @@ impl GpuConfig {
         Self { max_groups: Some(groups.max(1)), ..self }
     }
 
+    /// Bounds the work of one submit, so that other users of the GPU get their turns. The unit is a workgroup of an
+    /// elementwise kernel; longer dispatches of ours are cut, and yours are not. `WARPWEFT_WORK_PER_SUBMIT`.
+    pub fn work_per_submit(self, work: u64) -> Self {
+        Self { work_per_submit: Some(work), ..self }
+    }
+
     /// Opens a device. Each call gives a new one, with its own memory and pipelines.
     ///
     /// # Errors
@@ -167,6 +175,9 @@ impl GpuConfig {
             memory_budget: setting(self.memory_budget, "MEMORY_BUDGET", size)?,
             profile: setting(self.profile, "PROFILE", one_of(&profiles))?,
             checks: setting(self.checks, "CHECKS", one_of(&[("1", true), ("0", false)]))?,
+            work_per_submit: setting(self.work_per_submit, "WORK_PER_SUBMIT", |text| {
+                text.parse().map_err(|_| "a whole number".into())
+            })?,
             ..self
         })
     }
@@ -243,7 +254,8 @@ impl GpuConfig {
         let ceiling = if info.kind == AdapterKind::Discrete { 8 << 30 } else { 4 << 30 };
         let suggested = info.capabilities.max_buffer_bytes.saturating_mul(4).clamp(1 << 30, ceiling);
         let budget = self.memory_budget.unwrap_or(suggested);
-        Settings { info, capabilities: caps, budget, checks: self.checks.unwrap_or(false) }
+        let work_per_submit = self.work_per_submit.unwrap_or(u64::MAX).max(1);
+        Settings { info, capabilities: caps, budget, checks: self.checks.unwrap_or(false), work_per_submit }
     }
 }
 

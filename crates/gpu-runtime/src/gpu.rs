@@ -36,6 +36,8 @@ pub(crate) struct Ground {
     pub(crate) pipelines: Pipelines,
     /// The most work in one submit, in workgroups of an elementwise kernel.
     pub(crate) work_per_submit: AtomicU64,
+    /// What a power policy may lower that from.
+    pub(crate) configured_work_per_submit: u64,
     pub(crate) multiprocessors: AtomicU32,
 }
 
@@ -71,12 +73,13 @@ impl Deref for Shared {
 
 impl Gpu {
     pub(crate) fn new(settings: Settings, device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        let Settings { info, capabilities, budget, checks } = settings;
+        let Settings { info, capabilities, budget, checks, work_per_submit } = settings;
         tracing::info!(adapter = %info, budget, "opened a device");
         let health = Health::new(device);
         let ground = Ground {
             pipelines: Pipelines::new(health.clone(), &capabilities, checks),
-            work_per_submit: AtomicU64::new(u64::MAX),
+            work_per_submit: AtomicU64::new(work_per_submit),
+            configured_work_per_submit: work_per_submit,
             multiprocessors: AtomicU32::new(match info.kind {
                 AdapterKind::Discrete => 132,
                 AdapterKind::Software => 4,

@@ -61,7 +61,7 @@ fn memory_stays_flat() {
     let config = r#"{"model_type": "bert", "vocab_size": 50, "hidden_size": 8, "num_attention_heads": 2,
         "intermediate_size": 16, "max_position_embeddings": 16, "num_hidden_layers": 1}"#;
     let config = Config::from_json(config).unwrap();
-    for device in [Device::cpu(), Device::gpu(0).unwrap()] {
+    for device in [Device::cpu(), warpweft_tensor::runtime::Gpu::open().unwrap().into()] {
         let bert = Bert::from_weights(&config, |_, shape| Ok(Tensor::randn(shape, &device)?)).unwrap();
         (0..WARM_UP).try_for_each(|index| run(&bert, index)).unwrap();
         let before = usage(&device);

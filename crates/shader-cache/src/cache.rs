@@ -148,6 +148,7 @@ impl ShaderCache {
     /// Has the power policy go by `signals` that you know better, or with `None` by the platform's again.
     pub fn set_signals(&self, signals: Option<Signals>) {
         self.state.change_power(|power| power.forced = signals);
+        self.state.bell.ring();
     }
 
     /// Changes the [power level](CacheConfig::power_level), for all but the choice of adapter.
@@ -157,6 +158,7 @@ impl ShaderCache {
     pub fn set_power_level(&self, level: u8) -> Result<()> {
         let level = check_level(level)?;
         self.state.change_power(|power| power.level = level);
+        self.state.bell.ring();
         Ok(())
     }
 }

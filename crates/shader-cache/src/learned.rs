@@ -11,8 +11,8 @@ use warpweft_runtime::internal::Recipe;
 use crate::Manifest;
 
 /// What a run that uses a shader adds, and the most that it can have.
-const EARNED: u8 = 2;
-const MOST_CREDIT: u8 = 8;
+const EARNED: u8 = 4;
+const MOST_CREDIT: u8 = 12;
 
 const MOST_SHADERS: usize = 512;
 const MOST_TEXT_BYTES: usize = 8 << 20;
@@ -75,10 +75,10 @@ mod tests {
         let mut learned = Learned::default();
         (0..5).for_each(|_| drop(run(&mut learned, &["usual"])));
         assert_eq!(run(&mut learned, &["once"]), ["usual", "once"]);
-        assert_eq!(run(&mut learned, &["a"]), ["usual", "a", "once"]);
-        assert_eq!(run(&mut learned, &["b"]), ["usual", "b", "a"]);
-        (0..2).for_each(|_| drop(run(&mut learned, &["b"])));
-        assert_eq!(run(&mut learned, &["b"]), ["b"]);
+        let later: Vec<_> = (0..11).map(|_| run(&mut learned, &["new"])).collect();
+        let runs_with =
+            |label: &str| later.iter().filter(|labels| labels.iter().any(|known| known == label)).count();
+        assert_eq!(["once", "usual", "new"].map(runs_with), [3, 10, 11]);
     }
 
     #[test]

@@ -3,10 +3,12 @@
 //! A test fails by panicking or by returning an error, and may return a note for its line of the report.
 #![cfg(target_family = "wasm")]
 
+mod cache;
 mod formulas;
 mod plots;
 mod primitives;
 mod runtime;
+mod tabs;
 mod tensors;
 mod variants;
 
@@ -59,6 +61,11 @@ tests! {
         primitives::primitives_chain_on_the_baseline,
         formulas::a_formula_in_every_tier,
         plots::plots_on_both_paths,
+        cache::precompiling_goes_through_the_async_call,
+        cache::indexed_db_keeps_shaders_and_survives_damage,
+        cache::the_power_policy_reads_the_browsers_signals,
+        cache::a_bundle_comes_from_the_trusted_origin_alone,
+        tabs::three_tabs_share_the_work_and_its_results,
         variants::every_shader_compiles,
         variants::pipelines_build;
 }
@@ -75,6 +82,20 @@ pub fn test_names() -> Vec<String> {
 /// The test's, as a string.
 #[wasm_bindgen]
 pub async fn run_test(name: String) -> Result<String, JsValue> {
-    std::panic::set_hook(Box::new(|panic| web_sys::console::error_1(&panic.to_string().into())));
+    report_panics();
     run(&name).await.map_err(|error| error.to_string().into())
+}
+
+/// Plays one `role` of the test of tabs, in a tab that the test opened.
+///
+/// # Errors
+/// As [`run_test`].
+#[wasm_bindgen]
+pub async fn run_tab(role: String) -> Result<(), JsValue> {
+    report_panics();
+    tabs::play(&role).await.map_err(|error| error.to_string().into())
+}
+
+fn report_panics() {
+    std::panic::set_hook(Box::new(|panic| web_sys::console::error_1(&panic.to_string().into())));
 }

@@ -31,8 +31,14 @@ const PEERS: [[&str; 3]; 4] = [
     ["lampshade", "peer-lampshade", ""],
     ["fidget_wgpu", "peer-fidget", ""],
 ];
-const TESTED_PACKAGES: [&str; 5] =
-    ["warpweft-runtime", "warpweft-tensor", "warpweft-primitives", "warpweft-expr", "warpweft-viz"];
+const TESTED_PACKAGES: [&str; 6] = [
+    "warpweft-runtime",
+    "warpweft-tensor",
+    "warpweft-primitives",
+    "warpweft-expr",
+    "warpweft-viz",
+    "warpweft-shader-cache",
+];
 /// Kits travel to rented machines, often through channels that cap an upload.
 const SIZE_LIMIT_MIB: f64 = 50.0;
 

@@ -21,6 +21,10 @@ const FLAGS: &[&str] = &[
     "--use-angle=swiftshader",
     // The watchdog takes a slow software compile for a hung GPU.
     "--disable-gpu-watchdog",
+    // One test opens tabs, whose timers must keep time behind each other.
+    "--disable-popup-blocking",
+    "--disable-background-timer-throttling",
+    "--disable-renderer-backgrounding",
     // The tests need nothing beyond loopback.
     "--no-first-run",
     "--no-proxy-server",

@@ -45,8 +45,18 @@ function watchForProblems() {
 async function main() {
   const tests = await import("./tests.js");
   await tests.default();
+  const query = new URLSearchParams(location.search);
+  const role = query.get("tab");
+  if (role !== null) {
+    // A tab that a test opened tells that test of a failure, by the cookie that it watches.
+    abandonTest = () => {
+      post({ kind: "log", text: `the ${role} tab failed: ${problems.join("\n")}` });
+      cookieStore.set("failed", "1");
+    };
+    return tests.run_tab(role).catch(crashed);
+  }
   const names = tests.test_names();
-  const first = Number(new URLSearchParams(location.search).get("first"));
+  const first = Number(query.get("first"));
   for (const [index, name] of names.entries()) {
     if (index < first) continue;
     await post({ kind: "started", name });
@@ -59,7 +69,8 @@ async function main() {
     await post({ kind: "ended", note, problems: found });
     if (found.length > 0) {
       // A panic leaves the module's state undefined, so the remaining tests get a fresh page.
-      location.search = `first=${index + 1}`;
+      query.set("first", String(index + 1));
+      location.search = query.toString();
       return;
     }
   }

@@ -21,8 +21,8 @@ impl Server {
         Ok(Self { http, site })
     }
 
-    pub(super) fn url(&self) -> String {
-        format!("http://{}/index.html", self.http.server_addr())
+    pub(super) fn origin(&self) -> String {
+        format!("http://{}", self.http.server_addr())
     }
 
     /// Answers at most one request, and returns the event if it was one.
@@ -48,10 +48,12 @@ impl Server {
             "html" => "text/html",
             "js" => "text/javascript",
             "wasm" => "application/wasm",
+            "bin" => "application/octet-stream",
             _ => return None,
         };
         let header = Header::from_bytes("Content-Type", media_type).ok()?;
-        Some(Response::from_file(File::open(path).ok()?).with_header(header).boxed())
+        let sharing = Header::from_bytes("Access-Control-Allow-Origin", "*").ok()?;
+        Some(Response::from_file(File::open(path).ok()?).with_header(header).with_header(sharing).boxed())
     }
 }
 

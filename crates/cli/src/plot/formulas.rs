@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use warpweft_expr::{self as expr, Evaluator, Formula, Inputs, Shape};
-use warpweft_tensor::Device;
 use warpweft_viz::{Axis, AxisScale, Curve, Engine, Field, Gpu, Heatmap, Mask, Samples, View};
 
 use super::arguments::{Common, OfFormula, refuse};
@@ -66,7 +65,7 @@ impl Typed {
         let usual = 800.0 * 600.0 * f64::from(common.pixel_scale.unwrap_or(1.0)).powi(2);
         let pixels = common.size.map_or(usual, |[width, height]| f64::from(width * height));
         if *engine == Engine::Auto && pixels * self.formula.operations() as f64 > work {
-            *engine = Device::best()?.as_gpu().into();
+            *engine = crate::device::Choice::Auto.open_quietly()?.as_gpu().into();
         }
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! The binary, run as a user or a script runs it.
 
+mod bundle;
+mod cache;
 mod devices;
 mod embed;
 mod eval;
@@ -15,10 +17,14 @@ use std::process::Command;
 
 const TINY_BERT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../models/tests/fixtures/tiny-bert");
 
-/// The command with `arguments`, offline and with no device chosen by the caller's environment.
+/// The command with `arguments`, offline, storing no shaders, and with no device chosen by the caller's environment.
 fn warpweft(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_warpweft"));
-    command.args(arguments).env_remove("WARPWEFT_DEVICE").env("HF_HUB_OFFLINE", "1");
+    command
+        .args(arguments)
+        .env_remove("WARPWEFT_DEVICE")
+        .env("HF_HUB_OFFLINE", "1")
+        .env("WARPWEFT_CACHE", "0");
     command
 }
 

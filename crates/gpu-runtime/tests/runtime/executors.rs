@@ -3,7 +3,6 @@
 use std::pin::pin;
 use std::sync::{Arc, Mutex, Weak};
 use std::task::{Context, Waker};
-use std::time::Duration;
 
 use tokio::runtime::Builder;
 use tokio::task::JoinSet;
@@ -43,7 +42,7 @@ fn under_tokio(mut builder: Builder, config: GpuConfig) -> Outcome {
         let gpu = tokio::spawn(config.open_async()).await??;
         let jobs: JoinSet<_> = (0..32).map(|id| job(gpu.clone(), id)).collect();
         jobs.join_all().await.into_iter().collect::<Outcome>()?;
-        assert_eq!((gpu.stats().dispatches, gpu.stats().pipelines.created), (320, 3));
+        assert_eq!((gpu.stats().dispatches, gpu.stats().pipelines.created), (320, 1));
         Ok(())
     })
 }

@@ -1,9 +1,8 @@
 //! A lost device ends every call and every wait with an error.
 
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Mutex, mpsc};
 use std::task::{Context, Waker};
-use std::time::Duration;
 
 use pollster::block_on;
 use warpweft_runtime::wgpu31::{self, Record};

@@ -169,7 +169,13 @@ impl Store {
             .await
             .inspect_err(|why| self.warn("read", key, why))
             .ok()??;
-        self.payload(key, &record).ok().map(read)
+        match self.payload(key, &record) {
+            Ok(payload) => return Some(read(payload)),
+            Err(Flaw::Later) => {}
+            // Otherwise every run would warn of it until one had something to put in its place.
+            Err(Flaw::Damaged | Flaw::Foreign) => drop(self.shelf.as_ref()?.remove(&key.name()).await),
+        }
+        None
     }
 
     /// Stores what `change` makes of the payload under `key`, with no other writer in between.

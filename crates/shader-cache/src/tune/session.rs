@@ -122,20 +122,17 @@ pub(super) async fn run(
     };
     session.calibrate().await?;
 
-    let first = [*default].into_iter().chain(lead.candidate.filter(|lead| lead != default)).collect();
-    let knobs: Vec<_> = candidates.iter().map(|candidate| candidate.knobs).collect();
-    let mut search = match lead.is_trusted {
-        true => Search::among(first),
-        false => Search::new(&knobs, first, xxh3_64(wish.class.as_bytes())),
-    };
-    let mut complete = true;
-    while let Some(round) = complete.then(|| search.next(&session.log)).flatten() {
-        complete = session.play(&round).await?;
+    let first: Vec<_> = [*default].into_iter().chain(lead.candidate.filter(|lead| lead != default)).collect();
+    let mut found = None;
+    if lead.is_trusted {
+        // A hint that does not hold here says nothing of the other candidates.
+        let checked = session.search(Search::among(first.clone())).await?;
+        found = Some(checked).filter(|(winner, complete)| winner.is_some() || !complete || first.len() == 1);
     }
-    let challenger = search.best(&session.log).filter(|best| best != default);
-    let gain = match challenger {
-        Some(challenger) => Some(session.duel(challenger).await?).filter(|&gain| gain >= MARGIN),
-        None => None,
+    let knobs: Vec<_> = candidates.iter().map(|candidate| candidate.knobs).collect();
+    let (winner, complete) = match found {
+        Some(found) => found,
+        None => session.search(Search::new(&knobs, first, xxh3_64(wish.class.as_bytes()))).await?,
     };
 
     let (name, log) = (|index: usize| candidates[index].name.to_string(), &session.log);
@@ -146,8 +143,8 @@ pub(super) async fn run(
         adapter: state.stage.info().name.clone(),
         objective,
         default: name(*default),
-        winner: gain.and(challenger).map(name),
-        gain: gain.unwrap_or(1.0),
+        winner: winner.map(|(index, _)| name(index)),
+        gain: winner.map_or(1.0, |(_, gain)| gain),
         tried: (0..candidates.len()).filter(|&index| index == *default || log.is_tried(index)).count(),
         rejected: (0..candidates.len()).filter(|&index| log.is_rejected(index)).map(name).collect(),
         complete,
@@ -291,6 +288,18 @@ impl Session<'_> {
             Err(loss @ Error::DeviceLost(_)) => Err(loss.into()),
             outcome => Ok(outcome.ok().flatten()),
         }
+    }
+
+    /// The winner with its gain, if there is one, and whether `search` came to its end.
+    async fn search(&mut self, mut search: Search) -> Result<(Option<(usize, f64)>, bool), Halt> {
+        let mut complete = true;
+        while let Some(round) = complete.then(|| search.next(&self.log)).flatten() {
+            complete = self.play(&round).await?;
+        }
+        let Some(best) = search.best(&self.log).filter(|&best| best != self.default) else {
+            return Ok((None, complete));
+        };
+        Ok((Some((best, self.duel(best).await?)).filter(|&(_, gain)| gain >= MARGIN), complete))
     }
 
     /// Plays a round into the log. False if time ran out.

@@ -10,7 +10,7 @@ use crate::{
     backends::{BASELINE, GPU, open},
     reference::{
         Array, Place, assert_close, assert_exact,
-        products::{Case, configurations},
+        products::{Case, configurations, tuners_tiles},
     },
 };
 
@@ -29,6 +29,7 @@ on_every_backend!(
 );
 // With bounds checks, a software driver is too slow for two billion multiply-adds.
 stamp!(large_ragged_factors: cpu &Device::cpu(), gpu &GPU);
+stamp!(the_tiles_that_only_a_tuner_picks: gpu &GPU);
 on_own_gpus!(a_long_sum_is_split);
 stamp!(every_configuration_on_vectors: gpu (&GPU, 0), baseline (&BASELINE, 1));
 stamp!(every_configuration_on_ragged_shapes: gpu (&GPU, 3), baseline (&BASELINE, 2));
@@ -64,6 +65,29 @@ fn every_configuration_on_ragged_shapes((device, start): (&Device, usize)) -> Ou
         }
     }
     Ok(())
+}
+
+/// A software driver takes three of the hundreds, and hardware all, from several threads so that they compile together.
+fn the_tiles_that_only_a_tuner_picks(device: &Device) -> Outcome {
+    let mut names = tuners_tiles(device)?;
+    assert!(names.len() > 100, "{names:?}");
+    fastrand::Rng::with_seed(1).shuffle(&mut names);
+    if device.as_gpu().is_some_and(|gpu| gpu.info().kind == AdapterKind::Software) {
+        names.truncate(3);
+    }
+    let check = |(name, turn): (&&'static str, usize)| {
+        let place = if turn % 3 == 0 { Place::PADDED } else { Place::OFFSET };
+        let places = [place.turned(turn & 1 == 1), place.turned(turn & 2 == 2)];
+        [[132, 68, 136], [4, 2052, 8]].into_iter().try_for_each(|[m, k, n]| {
+            Case::new(&[2, m, k], &[2, k, n]).placed(places).with_bias_and_relu().forcing(name).check(device)
+        })
+    };
+    std::thread::scope(|scope| {
+        let threads = names
+            .chunks(names.len().div_ceil(16).max(3))
+            .map(|part| scope.spawn(|| part.iter().zip(0..).try_for_each(check)));
+        threads.collect::<Vec<_>>().into_iter().try_for_each(|thread| Ok(thread.join().unwrap()?))
+    })
 }
 
 fn shapes(device: &Device) -> Outcome {
