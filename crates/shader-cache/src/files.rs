@@ -44,6 +44,7 @@ pub(crate) enum Secrecy {
 /// Writes `bytes` beside `path` and then renames them, so that the file is whole or not there.
 pub(crate) fn write(path: &Path, bytes: &[u8], secrecy: Secrecy) -> Result<()> {
     let write = || {
+        #[cfg_attr(not(unix), allow(unused_mut, reason = "only Unix has modes to set"))]
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         if secrecy == Secrecy::Open {

@@ -61,6 +61,8 @@ mod store;
 mod task;
 mod tune;
 mod warmup;
+#[cfg(target_family = "wasm")]
+mod web_lock;
 
 #[cfg(feature = "bundle")]
 pub use bundle::{Bundle, PublicKey, SecretKey, Trust};

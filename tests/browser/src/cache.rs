@@ -58,7 +58,9 @@ const WATCH_PIPELINES: &str = "
         const original = GPUDevice.prototype[name];
         GPUDevice.prototype[name] = function (descriptor) {
             calls.push(name);
-            return original.call(this, descriptor);
+            const made = original.call(this, descriptor);
+            made.then?.(() => { globalThis.resolved = Date.now(); });
+            return made;
         };
     }";
 
@@ -86,7 +88,7 @@ pub(crate) async fn precompiling_goes_through_the_async_call() -> Outcome {
     let (first_run, report) = (js_sys::Date::now() - start, cache.report());
     assert_eq!((calls().await?, report.misses(), report.stalled()), (String::new(), 0, Duration::ZERO));
     Ok(format!(
-        "{} shaders in {:.0?}, then a first run of {first_run} ms",
+        "{} shaders in {:.0?}, of which {after_async} ms after the last async call; a first run of {first_run} ms",
         progress.total,
         report.compile_time()
     ))

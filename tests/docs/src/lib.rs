@@ -47,3 +47,11 @@ struct Evaluating;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/porting.md")]
 struct Porting;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/cache.md")]
+struct Cache;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/tuning.md")]
+struct Tuning;

@@ -8,12 +8,12 @@ use std::{
     time::Duration,
 };
 
-use js_sys::{Array, Function, Promise, Reflect};
-use warpweft_runtime::js::{call, get, global, object, settled};
+use js_sys::{Array, Function, Reflect};
+use warpweft_runtime::js::{call, get, global};
 use wasm_bindgen::{JsCast, JsValue, closure::Closure};
 use web_time::Instant;
 
-use crate::{store::Shelf, task::Bell};
+use crate::{store::Shelf, task::Bell, web_lock::WebLock};
 
 /// How often a holder gives a sign of life, and the silence after which its claim is taken over.
 const BEAT_MILLIS: u32 = 500;
@@ -36,11 +36,10 @@ pub(crate) struct Peers {
     _listener: Closure<dyn Fn(JsValue)>,
 }
 
-/// With both fields `undefined`, it only says to go ahead.
+/// The default one only says to go ahead.
 #[derive(Default)]
 pub(crate) struct Claim {
-    /// The function that ends the lock.
-    release: JsValue,
+    _lock: WebLock,
     timer: JsValue,
 }
 
@@ -72,16 +71,16 @@ impl Peers {
         let Some(name) = shelf.map(|shelf| format!("{} {task}", shelf.location())) else {
             return Some(Claim::default());
         };
-        let release = match lock(&name, "ifAvailable").await {
-            Some(release) => release,
+        let _lock = match WebLock::if_free(&name).await {
+            Some(lock) => lock,
             None if self.silence(&name) < LEASE => return None,
-            None => lock(&name, "steal").await?,
+            None => WebLock::steal(&name).await,
         };
         self.heard.beats.borrow_mut().remove(&name);
         // A timer, so that the signs go on through a long compile, and stop when the tab is frozen.
         let beat = call(&get(&self.channel, "postMessage"), "bind", [self.channel.clone(), name.into()]);
         let timer = beat.and_then(|beat| call(&js_sys::global(), "setInterval", [beat, BEAT_MILLIS.into()]));
-        Some(Claim { release, timer: timer.unwrap_or_default() })
+        Some(Claim { _lock, timer: timer.unwrap_or_default() })
     }
 
     fn silence(&self, name: &str) -> Duration {
@@ -103,32 +102,6 @@ impl Peers {
     }
 }
 
-/// Asks for the lock `name` with the option `how`. Gives what releases it, or `undefined` where there are no locks to be
-/// had, or nothing if it is taken.
-async fn lock(name: &str, how: &str) -> Option<JsValue> {
-    let answer = Promise::new(&mut |answer, fail| {
-        // The lock is held until the promise that this returns is resolved.
-        let granted = Closure::once_into_js(move |lock: JsValue| {
-            Promise::new(&mut |release, _| {
-                let _ = answer.call1(&JsValue::NULL, if lock.is_null() { &lock } else { &release });
-                if lock.is_null() {
-                    let _ = release.call0(&JsValue::NULL);
-                }
-            })
-        });
-        let held = settled(call(
-            &global("navigator.locks"),
-            "request",
-            [name.into(), object([(how, true.into())]), granted],
-        ));
-        // This fails at once if the request is refused, or later if the lock is stolen.
-        wasm_bindgen_futures::spawn_local(async move {
-            drop(held.await.map_err(|why| fail.call1(&JsValue::NULL, &why)))
-        });
-    });
-    Some(settled(Ok(answer.into())).await.unwrap_or_default()).filter(|release| !release.is_null())
-}
-
 impl Claim {
     /// The timer gives the signs of life.
     pub(crate) fn beat(&self) {}
@@ -137,7 +110,6 @@ impl Claim {
 impl Drop for Claim {
     fn drop(&mut self) {
         let _ = call(&js_sys::global(), "clearInterval", [self.timer.clone()]);
-        let _ = call(&self.release, "call", []);
     }
 }
 

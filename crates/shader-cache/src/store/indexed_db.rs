@@ -1,4 +1,7 @@
-//! Records in one object store of IndexedDB, whose transactions make each change atomic across tabs.
+//! Records in one object store of IndexedDB.
+//!
+//! A transaction that waited for this page's next step would hold up every tab if the page froze. So each is committed as
+//! soon as its requests are made, and writers take turns by a Web Lock, which can be taken from a frozen one.
 
 use std::time::Duration;
 
@@ -7,12 +10,15 @@ use warpweft_runtime::js::{call, get, global, object, settled};
 use wasm_bindgen::{JsCast, JsValue, closure::Closure};
 
 use super::{Item, kind_of};
-use crate::task::within;
+use crate::{task::within, web_lock::WebLock};
 
 const RECORDS: &str = "records";
 
-/// How long to wait for the database, which a frozen tab can hold up.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// How long to wait for the database.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// How long a writer waits for another: so many pauses of this length.
+const TURNS: (u32, Duration) = (100, Duration::from_millis(20));
 
 /// The name of the database; none for the usual one.
 pub(crate) type Place = Option<String>;
@@ -41,28 +47,15 @@ async fn outcome(target: Result<JsValue, JsValue>, [good, bad]: [&str; 2]) -> Re
     Ok(get(&target, "result"))
 }
 
-async fn answer(request: Result<JsValue, JsValue>) -> Result<JsValue, String> {
-    outcome(request, ["onsuccess", "onerror"]).await
-}
-
-/// Waits until the transaction that `records` is in has been committed.
-async fn commit(records: &JsValue) -> Result<(), String> {
-    outcome(Ok(get(records, "transaction")), ["oncomplete", "onabort"]).await.map(drop)
-}
-
 /// The bytes of a stored value. One that has none reads as a damaged record.
 fn bytes(value: &JsValue) -> Uint8Array {
     get(value, "bytes").dyn_into().unwrap_or_else(|_| Uint8Array::new_with_length(0))
 }
 
-async fn items(records: &JsValue) -> Result<(Vec<Item>, Array), String> {
-    let values: Array = answer(call(records, "getAll", [])).await?.unchecked_into();
-    let item = |value: JsValue| {
-        let name = get(&value, "name").as_string()?;
-        let used = get(&value, "used").as_f64().unwrap_or_default() as u64;
-        Some(Item { kind: kind_of(&name)?, used, name, bytes: bytes(&value).length().into() })
-    };
-    Ok((values.iter().filter_map(item).collect(), values))
+fn item(value: JsValue) -> Option<Item> {
+    let name = get(&value, "name").as_string()?;
+    let used = get(&value, "used").as_f64().unwrap_or_default() as u64;
+    Some(Item { kind: kind_of(&name)?, used, name, bytes: bytes(&value).length().into() })
 }
 
 impl Shelf {
@@ -78,7 +71,7 @@ impl Shelf {
             );
         });
         Reflect::set(&request, &"onupgradeneeded".into(), &create).map_err(describe)?;
-        let database = answer(Ok(request)).await?;
+        let database = outcome(Ok(request), ["onsuccess", "onerror"]).await?;
         // Staying open would block a page that deletes or upgrades the database.
         let close = call(&get(&database, "close"), "bind", [database.clone()]).map_err(describe)?;
         Reflect::set(&database, &"onversionchange".into(), &close).map_err(describe)?;
@@ -94,15 +87,23 @@ impl Shelf {
         true
     }
 
-    fn records(&self, mode: &str) -> Result<JsValue, String> {
-        let transaction = call(&self.database, "transaction", [RECORDS.into(), mode.into()]);
-        transaction
-            .and_then(|transaction| call(&transaction, "objectStore", [RECORDS.into()]))
-            .map_err(describe)
+    /// Has `ask` make requests of the records, commits them, and gives the result of the request that it returns.
+    async fn transact(
+        &self,
+        mode: &str,
+        ask: impl FnOnce(&JsValue) -> Result<JsValue, JsValue>,
+    ) -> Result<JsValue, String> {
+        let transaction =
+            call(&self.database, "transaction", [RECORDS.into(), mode.into()]).map_err(describe)?;
+        let request = call(&transaction, "objectStore", [RECORDS.into()])
+            .and_then(|records| ask(&records))
+            .map_err(describe)?;
+        outcome(call(&transaction, "commit", []).map(|_| transaction), ["oncomplete", "onabort"]).await?;
+        Ok(get(&request, "result"))
     }
 
     pub(super) async fn peek(&self, name: &str) -> Result<Option<Vec<u8>>, String> {
-        let value = answer(call(&self.records("readonly")?, "get", [name.into()])).await?;
+        let value = self.transact("readonly", |records| call(records, "get", [name.into()])).await?;
         Ok((!value.is_undefined()).then(|| bytes(&value).to_vec()))
     }
 
@@ -112,7 +113,18 @@ impl Shelf {
     }
 
     pub(super) async fn list(&self) -> Result<Vec<Item>, String> {
-        Ok(items(&self.records("readonly")?).await?.0)
+        let values = self.transact("readonly", |records| call(records, "getAll", [])).await?;
+        Ok(Array::from(&values).iter().filter_map(item).collect())
+    }
+
+    async fn lock(&self) -> WebLock {
+        for _ in 0..TURNS.0 {
+            if let Some(lock) = WebLock::if_free(&self.name).await {
+                return lock;
+            }
+            within(TURNS.1, std::future::pending::<()>()).await;
+        }
+        WebLock::steal(&self.name).await
     }
 
     /// `plan` gets the record called `name` and the list of all, and gives the new record and the names to remove.
@@ -121,28 +133,23 @@ impl Shelf {
         name: &str,
         plan: impl FnOnce(Option<Vec<u8>>, Vec<Item>) -> Result<(Vec<u8>, Vec<String>), String>,
     ) -> Result<(), String> {
-        let records = self.records("readwrite")?;
-        // The transaction is still open when this goes on, in a microtask of the request's event.
-        let (items, values) = items(&records).await?;
-        let old = values.iter().find(|value| get(value, "name") == name).map(|value| bytes(&value).to_vec());
-        let (record, victims) = plan(old, items)?;
-        for victim in victims {
-            call(&records, "delete", [victim.into()]).map_err(describe)?;
-        }
+        let _lock = self.lock().await;
+        let (record, victims) = plan(self.peek(name).await?, self.list().await?)?;
         let (record, now) = (Uint8Array::from(&record[..]), js_sys::Date::now());
         let value = object([("name", name.into()), ("bytes", record.into()), ("used", now.into())]);
-        call(&records, "put", [value]).map_err(describe)?;
-        commit(&records).await
+        let write = |records: &JsValue| {
+            victims.into_iter().try_for_each(|victim| call(records, "delete", [victim.into()]).map(drop))?;
+            call(records, "put", [value])
+        };
+        self.transact("readwrite", write).await.map(drop)
     }
 
     pub(crate) async fn remove(&self, name: &str) -> Result<(), String> {
-        answer(call(&self.records("readwrite")?, "delete", [name.into()])).await.map(drop)
+        self.transact("readwrite", |records| call(records, "delete", [name.into()])).await.map(drop)
     }
 
     pub(crate) async fn clear(&self) -> Result<(), String> {
-        let records = self.records("readwrite")?;
-        call(&records, "clear", []).map_err(describe)?;
-        commit(&records).await
+        self.transact("readwrite", |records| call(records, "clear", [])).await.map(drop)
     }
 }
 

@@ -86,7 +86,7 @@ fn the_tiles_that_only_a_tuner_picks(device: &Device) -> Outcome {
         let threads = names
             .chunks(names.len().div_ceil(16).max(3))
             .map(|part| scope.spawn(|| part.iter().zip(0..).try_for_each(check)));
-        threads.collect::<Vec<_>>().into_iter().try_for_each(|thread| Ok(thread.join().unwrap()?))
+        threads.collect::<Vec<_>>().into_iter().try_for_each(|thread| thread.join().unwrap())
     })
 }
 
