@@ -2,7 +2,7 @@
 //!
 //! A key may come from another version, a damaged file or a stranger. Each folder of shaders says which of its keys are
 //! sound: those that render without a panic, to text of a bounded length. A sound key need not compile, and its pipeline
-//! runs only if a launcher asks for that very key.
+//! gets work only if a launcher asks for that very key.
 
 use crate::Variant;
 

@@ -1,15 +1,17 @@
 //! `warpweft bundle`.
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use warpweft_runtime::internal::Bytes;
+use warpweft_runtime::internal::{Bytes, check_offline};
 use warpweft_shader_cache::{Bundle, CacheConfig, Manifest, PublicKey, SecretKey, Trust};
 
 use crate::device::{Choice, program};
-use crate::precompile::validate;
+use crate::output::note;
+use crate::precompile::{load, validate};
 
 const DAY: u64 = 86_400;
 
@@ -91,8 +93,16 @@ pub(crate) fn run(command: &Command, device: Choice, out: &mut impl Write) -> Re
             );
             let (key, mut manifest) = (SecretKey::load(key)?, Manifest::new());
             for input in inputs {
-                manifest =
-                    manifest.merge(if input.is_dir() { validate(input)? } else { Manifest::load(input)? });
+                manifest = manifest.merge(if input.is_dir() { validate(input)? } else { load(input)? });
+            }
+            let mut labels = HashSet::new();
+            for (label, wgsl) in manifest.sources() {
+                check_offline(label, wgsl)?.map_or(Ok(()), Err)?;
+                if !labels.insert(label) {
+                    note(format_args!(
+                        "note: several sources have the label {label:?}, which will find the first"
+                    ));
+                }
             }
             let cache = hints
                 .then(|| device.open_gpu(CacheConfig::new().program(&program("bundle")), "--hints"))

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use warpweft_models::Embedder;
 use warpweft_shader_cache::{CacheConfig, Folder, Manifest, ShaderCache, Threads};
@@ -48,7 +48,7 @@ pub(crate) struct Arguments {
 
     /// The executable whose cache to fill [default: that of `warpweft embed`]
     #[arg(long, value_name = "NAME")]
-    program: Option<String>,
+    program: Option<PathBuf>,
 
     /// Also list each shader's compile time
     #[arg(long)]
@@ -72,9 +72,18 @@ fn threads(text: &str) -> Result<Threads, &'static str> {
 }
 
 pub(crate) fn run(arguments: &Arguments, device: Choice, out: &mut impl Write) -> Result<()> {
+    if let Some(folder) = arguments.output.as_deref().and_then(Path::parent) {
+        ensure!(
+            folder.as_os_str().is_empty() || folder.is_dir(),
+            "the folder {} does not exist",
+            folder.display()
+        );
+    }
     let open = || {
-        let config =
-            CacheConfig::new().program(&arguments.program.clone().unwrap_or_else(|| program("embed")));
+        // The cache knows a program by its executable's name, less any folder and extension.
+        let name =
+            arguments.program.as_deref().and_then(Path::file_stem).map(|name| name.to_string_lossy().into());
+        let config = CacheConfig::new().program(&name.unwrap_or_else(|| program("embed")));
         device.open_gpu(arguments.threads.into_iter().fold(config, CacheConfig::threads), "precompiling")
     };
     let manifest = match (&arguments.input, &arguments.model) {
@@ -84,8 +93,8 @@ pub(crate) fn run(arguments: &Arguments, device: Choice, out: &mut impl Write) -
             manifest
         }
         (Some(file), _) => {
-            let manifest = Manifest::load(file)?;
-            compile(&open()?, &manifest, arguments.report, out).map(|()| manifest)?
+            let manifest = load(file)?;
+            compile(&open()?, &manifest, arguments, out).map(|()| manifest)?
         }
         (None, model) => {
             let cache = open()?;
@@ -102,10 +111,17 @@ pub(crate) fn run(arguments: &Arguments, device: Choice, out: &mut impl Write) -
                 manifest = list()?.merge(manifest);
             }
             drop(files);
-            compile(&cache, &manifest, arguments.report, out).map(|()| manifest)?
+            compile(&cache, &manifest, arguments, out).map(|()| manifest)?
         }
     };
     Ok(arguments.output.iter().try_for_each(|path| manifest.save(path))?)
+}
+
+/// The manifest in `file`, with a hint for what is often given in its place.
+pub(crate) fn load(file: &Path) -> Result<Manifest> {
+    let is_wgsl = file.extension().is_some_and(|end| end == "wgsl");
+    ensure!(!is_wgsl, "{} is WGSL; give the folder that it is in", file.display());
+    Manifest::load(file).context("expected a manifest or a folder")
 }
 
 /// The kernels of `folder`, if all of its files are valid.
@@ -125,7 +141,12 @@ pub(crate) fn validate(folder: &Path) -> Result<Manifest> {
     }
 }
 
-fn compile(cache: &ShaderCache, manifest: &Manifest, report: bool, out: &mut impl Write) -> Result<()> {
+fn compile(
+    cache: &ShaderCache,
+    manifest: &Manifest,
+    arguments: &Arguments,
+    out: &mut impl Write,
+) -> Result<()> {
     let style = ProgressStyle::with_template("compiling {wide_bar} {pos}/{len}")?;
     let bar = ProgressBar::new(manifest.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
     let (start, warmup) = (Instant::now(), cache.precompile(manifest));
@@ -139,7 +160,13 @@ fn compile(cache: &ShaderCache, manifest: &Manifest, report: bool, out: &mut imp
         progress.total,
         cache.gpu().info()
     );
-    if report {
+    cache.remember(manifest);
+    match (cache.save(), &arguments.output) {
+        (true, _) => {}
+        (false, Some(_)) => note("note: the cache has not kept the shaders"),
+        (false, None) => bail!("the cache has not kept the shaders: it is turned off, or cannot be written"),
+    }
+    if arguments.report {
         writeln!(out, "{}", cache.report())?;
     }
     Ok(writeln!(out, "Compiled {} of {} shaders in {time:.1?}.", progress.compiled, progress.total)?)

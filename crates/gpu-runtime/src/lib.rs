@@ -49,6 +49,7 @@ mod plan;
 mod poller;
 mod pool;
 mod present;
+mod prime;
 mod recipe;
 mod record;
 mod stats;
@@ -89,6 +90,7 @@ pub mod internal {
         pipeline::Usage,
         plan::Plan,
         present::{check_presentable, present},
+        prime::prime,
         recipe::Recipe,
         task::{offload, offload_future},
         timing::time_on_host,

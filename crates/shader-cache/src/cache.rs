@@ -91,7 +91,16 @@ impl ShaderCache {
     ///
     /// The program can go on meanwhile. A shader that it needs before its turn is compiled then, ahead of the others.
     pub fn precompile(&self, manifest: &Manifest) -> Warmup {
-        Warmup { cache: self.clone(), ticket: self.state.queue.add(manifest) }
+        Warmup {
+            cache: self.clone(),
+            ticket: self.state.queue.add(manifest),
+            manifest: Arc::new(manifest.clone()),
+        }
+    }
+
+    /// Has later runs of this program precompile the shaders of `manifest` as they start, as if this run had used them.
+    pub fn remember(&self, manifest: &Manifest) {
+        self.state.remembered.lock().extend(manifest.entries.iter().map(|entry| entry.recipe.clone()));
     }
 
     /// Each shader's compile time, hits, misses and stalls, since the device was opened.
@@ -105,8 +114,10 @@ impl ShaderCache {
     }
 
     /// Stores now what has been learnt. Call it before an exit that drops nothing, such as `process::exit`.
-    pub async fn save_async(&self) {
-        keeper::ask(&self.state, Errand::Save).await;
+    ///
+    /// False if the cache is not persistent, or a [warning](Self::warnings) says why not.
+    pub async fn save_async(&self) -> bool {
+        keeper::ask(&self.state, Errand::Save).await.is_saved
     }
 
     /// Tunes the problems that the device has met, really or in a [`DryRun`](crate::DryRun), the most frequent first, and
@@ -122,7 +133,7 @@ impl ShaderCache {
         if self.state.tuning() == Tuning::Off {
             return Err(invalid("tuning is off, by `CacheConfig::tuning` or WARPWEFT_TUNE"));
         }
-        Ok(keeper::ask(&self.state, Errand::Tune(budget)).await)
+        Ok(keeper::ask(&self.state, Errand::Tune(budget)).await.results)
     }
 
     /// Every tuning result that is known for this adapter, stored or new.
@@ -174,8 +185,8 @@ impl ShaderCache {
     }
 
     /// The blocking form of [`Self::save_async`].
-    pub fn save(&self) {
-        pollster::block_on(self.save_async());
+    pub fn save(&self) -> bool {
+        pollster::block_on(self.save_async())
     }
 
     /// The blocking form of [`Self::tune_async`].

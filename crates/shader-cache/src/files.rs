@@ -51,6 +51,9 @@ pub(crate) fn write(path: &Path, bytes: &[u8], secrecy: Secrecy) -> Result<()> {
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         }
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+        if !folder.is_dir() {
+            return Err(io::Error::other("its folder does not exist"));
+        }
         // Without the temporary file's name, which would only confuse.
         let mut file = builder.tempfile_in(folder).map_err(|error| io::Error::from(error.kind()))?;
         file.write_all(bytes)?;

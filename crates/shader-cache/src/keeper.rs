@@ -7,7 +7,7 @@ use std::{
 };
 
 use warpweft_runtime::internal::Recipe;
-use web_time::Instant;
+use web_time::{Instant, SystemTime, UNIX_EPOCH};
 
 use crate::{
     StoredKind, Tuning, TuningResult,
@@ -32,16 +32,22 @@ pub(crate) enum Errand {
 
 pub(crate) struct Request {
     errand: Errand,
-    answer: OnceLock<Vec<TuningResult>>,
+    answer: OnceLock<Answer>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Answer {
+    pub(crate) results: Vec<TuningResult>,
+    pub(crate) is_saved: bool,
 }
 
 /// Has the keeper do `errand`, and waits for that or for its end.
-pub(crate) async fn ask(state: &State, errand: Errand) -> Vec<TuningResult> {
+pub(crate) async fn ask(state: &State, errand: Errand) -> Answer {
     let request = Arc::new(Request { errand, answer: OnceLock::new() });
     state.requests.lock().iter_mut().for_each(|requests| requests.push(request.clone()));
     state.bell.ring();
     let has_ended = || state.requests.lock().is_none();
-    state.bell.until(|| request.answer.get().cloned().or_else(|| has_ended().then(Vec::new))).await
+    state.bell.until(|| request.answer.get().cloned().or_else(|| has_ended().then(Answer::default))).await
 }
 
 pub(crate) fn start(state: &Arc<State>) -> Option<Task> {
@@ -99,12 +105,12 @@ impl Keeper {
             }
             let requests = state.requests.lock().as_mut().map(std::mem::take);
             for request in requests.into_iter().flatten() {
-                let answer = match request.errand {
+                let results = match request.errand {
                     Errand::Save => Vec::new(),
                     Errand::Tune(budget) => tune::all(&state, budget).await,
                 };
-                self.save().await;
-                request.answer.get_or_init(|| answer);
+                let is_saved = self.save().await;
+                request.answer.get_or_init(|| Answer { results, is_saved });
                 state.bell.ring();
             }
 
@@ -145,32 +151,47 @@ impl Keeper {
             && state.book.lock().has_hot_wishes()
     }
 
-    /// Stores the learned manifest and the driver's data. Tuning results are stored as they are found.
-    async fn save(&mut self) {
-        let State { stage, store, peers, compiles, driver_bytes, .. } = &*self.state;
+    /// Whether all is stored. Tuning results are stored as they are found.
+    async fn save(&mut self) -> bool {
         let has_compiled = self.is_unsaved();
-        self.saved_compiles = compiles.load(SeqCst);
-        let Some(shelf) = &store.shelf else { return };
+        self.saved_compiles = self.state.compiles.load(SeqCst);
+        self.state.store.shelf.is_some()
+            && self.save_manifest().await & (!has_compiled || self.save_driver_data().await)
+    }
 
+    async fn save_manifest(&mut self) -> bool {
+        let State { stage, store, peers, remembered, .. } = &*self.state;
         let mut used = used_since(stage, 0);
+        used.extend(remembered.lock().iter().cloned());
         used.retain(|recipe| !self.credited.contains(recipe));
-        let (key, is_first) = (self.state.key(StoredKind::Manifest), self.credited.is_empty());
-        if !used.is_empty()
-            && store.update_json(&key, |learned: &mut Learned| learned.credit(&used, is_first)).await
-        {
+        if used.is_empty() {
+            return true;
+        }
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        let credit = |learned: &mut Learned| learned.credit(&used, self.credited.is_empty().then_some(now));
+        let is_saved = store.update_json(&self.state.key(StoredKind::Manifest), credit).await;
+        if is_saved {
             self.credited.extend(used);
             peers.announce();
         }
+        is_saved
+    }
 
+    async fn save_driver_data(&self) -> bool {
+        let State { stage, store, driver_bytes, .. } = &*self.state;
         // The driver only ever adds to its data, so the same length means the same pipelines.
-        let data = has_compiled.then(|| stage.driver_cache()).flatten();
-        let Some(data) = data.filter(|data| data.len() as u64 != driver_bytes.load(SeqCst)) else { return };
+        let Some(data) = stage.driver_cache().filter(|data| data.len() as u64 != driver_bytes.load(SeqCst))
+        else {
+            return true;
+        };
         let (key, len) = (self.state.key(StoredKind::Driver), data.len());
-        if store.update(&key, |_| data).await {
+        let is_saved = store.update(&key, |_| data).await;
+        if is_saved {
             driver_bytes.store(len as u64, SeqCst);
-        } else if !store.could_hold(len) {
+        } else if let Some(shelf) = store.shelf.as_ref().filter(|_| !store.could_hold(len)) {
             // It is full of pipelines that may be long out of use, so the next run starts afresh.
             let _ = shelf.remove(&key.name()).await;
         }
+        is_saved
     }
 }

@@ -3,7 +3,10 @@
 //! Each has a credit, which a run that uses it raises and any other run lowers. So a shader that was typed in once is soon
 //! forgotten, and one that a program mostly needs survives some runs without it.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 use warpweft_runtime::internal::Recipe;
@@ -14,12 +17,18 @@ use crate::Manifest;
 const EARNED: u8 = 4;
 const MOST_CREDIT: u8 = 12;
 
+/// Runs this many seconds apart or less, such as a pool of workers, are charged as one.
+const TOGETHER: u64 = 60;
+
 const MOST_SHADERS: usize = 512;
 const MOST_TEXT_BYTES: usize = 8 << 20;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Learned {
     shaders: Vec<Entry>,
+    /// When the last run was charged, in Unix time.
+    #[serde(default)]
+    charged: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,14 +43,17 @@ impl Learned {
         Manifest::of(self.shaders.iter().take(MOST_SHADERS).map(|entry| entry.recipe.clone()))
     }
 
-    /// Credits the shaders that this run has `used` since it last did, and puts them first. The first time, which `is_first`
-    /// says, it charges every shader for the run.
-    pub(crate) fn credit(&mut self, used: &[Arc<Recipe>], is_first: bool) {
+    /// Credits the shaders that this run has `used` since it last did, and puts them first. The first time, it is told the
+    /// time `now`, and charges every shader for the run.
+    pub(crate) fn credit(&mut self, used: &[Arc<Recipe>], now: Option<u64>) {
+        let charge =
+            now.filter(|now| now.abs_diff(self.charged) > TOGETHER).inspect(|&now| self.charged = now);
         let old = std::mem::take(&mut self.shaders);
-        let left = |entry: &Entry| entry.credit.saturating_sub(is_first.into());
+        let left = |entry: &Entry| entry.credit.saturating_sub(charge.is_some().into());
         let mut credits: HashMap<_, _> =
             old.iter().map(|entry| (entry.recipe.identity(), left(entry))).collect();
-        for recipe in used {
+        let mut seen = HashSet::new();
+        for recipe in used.iter().filter(|recipe| seen.insert(recipe.identity())) {
             let credit =
                 credits.remove(&recipe.identity()).unwrap_or(0).saturating_add(EARNED).min(MOST_CREDIT);
             self.shaders.push(Entry { recipe: recipe.clone(), credit });
@@ -66,7 +78,7 @@ mod tests {
 
     fn run(learned: &mut Learned, used: &[&str]) -> Vec<String> {
         let source = |text: &&str| Arc::new(Recipe::Source { label: (*text).into(), wgsl: (*text).into() });
-        learned.credit(&used.iter().map(source).collect::<Vec<_>>(), true);
+        learned.credit(&used.iter().map(source).collect::<Vec<_>>(), Some(learned.charged + 2 * TOGETHER));
         learned.manifest().sources().map(|(label, _)| label.into()).collect()
     }
 

@@ -13,8 +13,8 @@ use crate::Manifest;
 /// that it was asked for. See the [crate's example](crate).
 ///
 /// Run the workload on [`Self::gpu`]; for tensors, on `Device::from(dry.gpu().clone())`, and evaluate or read the results,
-/// since they are lazy. Kernels write nothing there, so new results read as zeros, and your buffers keep their values. A
-/// workload that branches on what it reads needs a [`Recording`].
+/// since they are lazy. Kernels write nothing there, so new results read as zeros, and buffers made elsewhere keep their
+/// values. Data that is uploaded to it is dropped. A workload that branches on what it reads needs a [`Recording`].
 #[derive(Debug)]
 pub struct DryRun(Gpu);
 

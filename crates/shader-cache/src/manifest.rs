@@ -48,11 +48,11 @@ impl Manifest {
         Self::distinct(recipes.into_iter().map(|recipe| Entry { recipe, critical: false }).collect())
     }
 
-    /// `entries`, less the later of any two for one shader. Either makes it critical.
+    /// `entries`, less the later of any two for one shader under one label. Either makes it critical.
     pub(crate) fn distinct(entries: Vec<Entry>) -> Self {
         let (mut positions, mut kept) = (HashMap::new(), Vec::<Entry>::new());
         for entry in &entries {
-            let position = *positions.entry(entry.recipe.identity()).or_insert(kept.len());
+            let position = *positions.entry(&*entry.recipe).or_insert(kept.len());
             match kept.get_mut(position) {
                 Some(first) => first.critical |= entry.critical,
                 None => kept.push(entry.clone()),
@@ -77,7 +77,7 @@ impl Manifest {
         self.merge(Self::of([Arc::new(Recipe::Source { label: label.into(), wgsl: wgsl.into() })]))
     }
 
-    /// The source of yours that has this `label`. Of labels with one source, only the first is kept.
+    /// The source of yours that has this `label`. Of several, the first.
     pub fn wgsl(&self, label: &str) -> Option<&str> {
         self.sources().find(|(known, _)| *known == label).map(|(_, wgsl)| wgsl)
     }

@@ -6,7 +6,10 @@ use std::sync::{
 };
 
 use parking_lot::Mutex;
-use warpweft_runtime::{Gpu, internal::Backstage};
+use warpweft_runtime::{
+    Gpu,
+    internal::{Backstage, Recipe},
+};
 
 use crate::{
     CacheConfig, Conduct, DeviceProfile, Objective, Signals, StartingPoint, StoredKind, Threads, Tuning,
@@ -47,6 +50,8 @@ pub(crate) struct State {
     pub(crate) bell: Arc<Bell>,
     /// What callers have asked of the keeper; nothing once it has ended.
     pub(crate) requests: Mutex<Option<Vec<Arc<Request>>>>,
+    /// Shaders to store as if they had been used.
+    pub(crate) remembered: Mutex<Vec<Arc<Recipe>>>,
     /// How many shaders have been compiled.
     pub(crate) compiles: Arc<AtomicU64>,
     /// The length of the driver's data, as last read or written.
@@ -76,6 +81,7 @@ impl State {
             power: Mutex::new(PowerState { level, sensed: sensors.read(), forced: config.signals }),
             book: Mutex::new(Book::new(gpu.info().name.clone())),
             requests: Mutex::new(Some(Vec::new())),
+            remembered: Mutex::default(),
             driver_bytes: AtomicU64::new(0),
             closing: AtomicBool::new(false),
             stage,

@@ -2,9 +2,9 @@
 
 use std::{fmt, sync::Arc};
 
-use warpweft_runtime as runtime;
+use warpweft_runtime::{self as runtime, internal::prime};
 
-use crate::{Error, Result, ShaderCache, queue::Ticket};
+use crate::{Error, Manifest, Result, ShaderCache, queue::Ticket};
 
 /// How far a [`Warmup`] has come, in shaders.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,6 +41,7 @@ impl Progress {
 pub struct Warmup {
     pub(crate) cache: ShaderCache,
     pub(crate) ticket: Arc<Ticket>,
+    pub(crate) manifest: Arc<Manifest>,
 }
 
 impl Warmup {
@@ -61,10 +62,13 @@ impl Warmup {
 
     /// Waits for the critical shaders, and leaves the rest to the background.
     ///
+    /// Drivers put off some work until a pipeline's first dispatch. So each wait also dispatches our kernels once, on no
+    /// data, and waits for the device.
+    ///
     /// # Errors
     /// Only where the device is lost. A shader that fails is among the [problems](Self::problems).
     pub async fn wait_critical_async(&self) -> Result<Progress> {
-        self.until(|progress| progress.critical_left == 0).await
+        self.until(false, |progress| progress.critical_left == 0).await
     }
 
     /// Waits for all of them, even if the power policy would defer some.
@@ -82,7 +86,7 @@ impl Warmup {
     pub async fn watch_async(&self, mut each: impl FnMut(Progress)) -> Result<Progress> {
         self.cache.state.queue.hurry(&self.ticket);
         let mut shown = None;
-        self.until(|progress| {
+        self.until(true, |progress| {
             if shown.replace(progress) != Some(progress) {
                 each(progress);
             }
@@ -91,11 +95,21 @@ impl Warmup {
         .await
     }
 
-    async fn until(&self, mut is_enough: impl FnMut(Progress) -> bool) -> Result<Progress> {
+    /// Waits until `is_enough`, and then primes the critical shaders, or `all`.
+    async fn until(&self, all: bool, mut is_enough: impl FnMut(Progress) -> bool) -> Result<Progress> {
         let progress = self.ticket.bell.until(|| Some(self.progress()).filter(|&now| is_enough(now))).await;
-        let problems = self.ticket.problems.lock();
-        let loss = problems.iter().find(|problem| matches!(problem, runtime::Error::DeviceLost(_)));
-        loss.map_or(Ok(progress), |loss| Err(loss.clone().into()))
+        let awaited: Vec<_> = self
+            .manifest
+            .entries
+            .iter()
+            .filter(|entry| all || entry.critical)
+            .map(|entry| &*entry.recipe)
+            .collect();
+        let primed = prime(self.cache.gpu(), awaited).await;
+        let mut problems = self.ticket.problems.lock().clone().into_iter().chain(primed.err());
+        problems
+            .find(|problem| matches!(problem, runtime::Error::DeviceLost(_)))
+            .map_or(Ok(progress), |loss| Err(loss.into()))
     }
 }
 

@@ -88,7 +88,7 @@ impl Tensor {
             true => Ok(()),
             false if ours.to_string() == theirs.to_string() => Err(invalid!(
                 op,
-                "the tensors are on different devices, both on {ours}; open it once and clone the `Device`, or move one with `to_device`"
+                "the tensors are on different devices, both on {ours}; open it once and clone the `Device`, or move one with `to_device`. A dry run's is a device of its own"
             )),
             false => Err(invalid!(
                 op,

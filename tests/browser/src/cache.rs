@@ -74,6 +74,7 @@ pub(crate) async fn precompiling_goes_through_the_async_call() -> Outcome {
     workload(dry.gpu()).await?;
     script(WATCH_PIPELINES).await?;
     let progress = cache.precompile(&dry.manifest()).wait_async().await?;
+    let after_async = script("Date.now() - resolved").await?.as_f64().unwrap_or(f64::NAN);
     let calls =
         async || script("calls.splice(0).join(' ')").await.map(|calls| calls.as_string().unwrap_or_default());
     let ahead = calls().await?;

@@ -18,7 +18,7 @@ use crate::{
 };
 
 const DATABASE: &str = "tabs";
-const LENGTHS: [u64; 4] = [64, 128, 256, 512];
+const LENGTHS: [u64; 4] = [256, 512, 1024, 2048];
 const AMPLE: Duration = Duration::from_secs(100);
 
 fn say(word: &str) {

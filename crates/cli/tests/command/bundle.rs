@@ -22,6 +22,9 @@ fn a_bundle_verifies_only_under_its_key_and_unaltered() {
     fails(&mut bundle(&["keygen", "-o", "ours.key"]), "exists");
     fails(&mut bundle(&["sign", "shaders", "--key", "ours.key", "-o", "./ours.key"]), "cannot be the output");
     fails(&mut bundle(&["sign", "shaders", "--key", "public.key", "-o", "app.bundle"]), "not a secret key");
+    let invalid = r#"{"format": "warpweft-manifest", "version": 1, "shaders": [{"source": {"label": "typo", "wgsl": "fn ("}}]}"#;
+    fs::write(root.join("typo.json"), invalid).unwrap();
+    fails(&mut bundle(&["sign", "typo.json", "--key", "ours.key", "-o", "app.bundle"]), "shader `typo`");
     assert_eq!(fs::read_to_string(root.join("ours.key")).unwrap(), secret);
     #[cfg(unix)]
     assert_eq!(

@@ -60,6 +60,13 @@ fn a_model_is_precompiled_and_then_embeds_from_the_cache() {
     assert!(stdout.contains("matmul f32") && stdout.contains("layer norm"), "{stdout}");
     let listed: Value = serde_json::from_slice(&fs::read(root.join("model.json")).unwrap()).unwrap();
 
+    assert!(
+        records(root).iter().any(|record| record["kind"] == "manifest"),
+        "the next start compiles it ahead"
+    );
+    fails(within(root, &model).env("WARPWEFT_CACHE", "0"), "has not kept");
+    succeeds(&mut within(root, &["cache", "clear"]));
+
     let embed = || within(root, &["--device", "gpu", "embed", "--model", TINY_BERT, "a"]);
     let (vector, stderr) = succeeds(&mut embed());
     assert_eq!(stderr, "");
@@ -91,6 +98,8 @@ fn mistakes_are_named() {
     let run = |arguments: &[&str]| within(folder.path(), arguments);
     fs::write(folder.path().join("list.json"), "[1, 2]").unwrap();
     fails(&mut run(&["precompile"]), "required");
+    fails(&mut run(&["precompile", "one.wgsl"]), "give the folder");
+    fails(&mut run(&["precompile", "list.json", "-o", "missing/out.json"]), "does not exist");
     fails(&mut run(&["precompile", "missing.json"]), "missing.json");
     fails(&mut run(&["precompile", "list.json"]), "not a shader manifest");
     fails(&mut run(&["precompile", "list.json", "--tune", "3"]), "cannot be used with");

@@ -172,7 +172,12 @@ impl<T: Pod + Send + Sync> Buffer<T> {
             return between.copy_from(source).and_then(|()| self.copy_from(&between));
         }
         // A copy on the host would be missing from a replay.
-        match self.gpu().or_else(|| source.gpu()).or_else(crate::capture::open_gpu) {
+        match self
+            .gpu()
+            .filter(|gpu| !gpu.is_dry())
+            .or_else(|| source.gpu())
+            .or_else(crate::capture::open_gpu)
+        {
             Some(gpu) => gpu.enqueue(Command::copy(&source.span, &self.span)?),
             None => self.write(&source.host_view()?.expect("a buffer on no GPU is on the host")),
         }

@@ -5,7 +5,7 @@
 
 use std::{
     ops::Range,
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::{Arc, Weak, atomic::Ordering::Relaxed},
 };
 
 use parking_lot::Mutex;
@@ -15,6 +15,7 @@ use super::host::{self, HostData};
 use crate::{
     Bytes, Error, Gpu, Result,
     fault::Faults,
+    gpu::Shared,
     pool::{ALIGN, Block},
 };
 
@@ -30,6 +31,14 @@ struct State {
     host: Option<Arc<dyn HostData>>,
     resident: Option<Resident>,
     faults: Faults,
+    pretence: Option<Pretence>,
+}
+
+/// A dry run's claim on a storage that has no data anywhere, so that what follows the data's device follows it there.
+struct Pretence {
+    gpu: Weak<Shared>,
+    /// Whether data was given for it, and dropped.
+    was_uploaded: bool,
 }
 
 /// The copy on a GPU: `stride` bytes in each block but the last.
@@ -109,7 +118,17 @@ impl Storage {
     }
 
     pub(crate) fn gpu(&self) -> Option<Gpu> {
-        self.state.lock().resident.as_ref().map(|resident| resident.gpu.clone())
+        let state = self.state.lock();
+        let pretended = || state.pretence.as_ref()?.gpu.upgrade().map(Gpu);
+        state.resident.as_ref().map(|resident| resident.gpu.clone()).or_else(pretended)
+    }
+
+    /// Has it seem to be on the `dry` device, if it has no data.
+    pub(crate) fn pretend_on(&self, dry: &Gpu, was_uploaded: bool) {
+        let State { host, resident, pretence, .. } = &mut *self.state.lock();
+        if host.is_none() && resident.is_none() && pretence.is_none() {
+            *pretence = Some(Pretence { gpu: Arc::downgrade(&dry.0), was_uploaded });
+        }
     }
 
     pub(crate) fn clear_faults(&self) {
@@ -179,6 +198,7 @@ impl Storage {
     /// Gives a new storage its contents, on `gpu` alone.
     pub(crate) fn upload(&self, gpu: &Gpu, data: &[u8]) -> Result<()> {
         if gpu.is_dry() {
+            self.pretend_on(gpu, true);
             return Ok(());
         }
         let resident = self.allocate(gpu)?;
@@ -223,7 +243,12 @@ impl Span {
             return Ok(Default::default());
         }
         let mut state = self.storage.state.lock();
-        let State { host, resident, faults } = &mut *state;
+        let State { host, resident, faults, pretence } = &mut *state;
+        if pretence.take_if(|pretence| !pretence.was_uploaded).is_none() && pretence.is_some() {
+            return Err(Error::Invalid(
+                "a buffer that was uploaded in a dry run has no data; upload it again".into(),
+            ));
+        }
         let replaced = access == Access::Overwrite && self.is_whole();
         let resident = match resident {
             Some(resident) if resident.gpu == *gpu => resident,
@@ -267,6 +292,7 @@ impl Span {
             }
             return Ok(());
         }
+        state.pretence = None;
         // A view keeps the data that it was taken of.
         if state.host.as_mut().and_then(Arc::get_mut).is_none() {
             let old = state.host.as_ref().map_or(&[][..], |old| &old.bytes()[..self.storage.bytes as usize]);

@@ -75,7 +75,7 @@ impl Compiler {
             // SAFETY: `ours` is set only for the sealed `Shader` trait, where the text is wholly one of our
             // templates. Each bounds its loops by its parameters, guards its divisors, tests every index that
             // comes from data, and writes workgroup memory before reading it. Each launcher checks its
-            // parameters against the lengths of its buffers, and a variant that came from a stored key runs only if a
+            // parameters against the lengths of its buffers, and a variant that came from a stored key gets work only if a
             // launcher asks for that key. The test suites run with the checks on as well.
             true => unsafe {
                 device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked())

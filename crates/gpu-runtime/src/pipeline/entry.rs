@@ -4,7 +4,7 @@ use std::{
     ops::Deref,
     sync::{
         Arc, OnceLock,
-        atomic::{AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
 };
@@ -34,6 +34,8 @@ pub(crate) struct Entry {
     /// Whoever takes this compiles the pipeline, which is how none is compiled twice.
     pub(super) render: Mutex<Option<Render>>,
     pub(super) counts: Counts,
+    /// Whether all of its text is ours, and it has not been dispatched.
+    pub(crate) wants_priming: AtomicBool,
 }
 
 /// An [`Entry`] under a name. Kernels of one source share the entry and keep their own labels.

@@ -67,6 +67,7 @@ impl Pipelines {
         let (counts, now) = (&pipeline.counts, self.uses.fetch_add(1, Relaxed) + 1);
         if counts.last_use.swap(now, Relaxed) == 0 {
             counts.first_use.store(now, Relaxed);
+            pipeline.wants_priming.store(false, Relaxed);
         }
         if self.start(pipeline) { &counts.misses } else { &counts.hits }.fetch_add(1, Relaxed);
     }

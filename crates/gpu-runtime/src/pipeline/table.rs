@@ -57,12 +57,13 @@ impl Table {
         let pipeline = self.known(&recipe).map(Ok).unwrap_or_else(|| {
             let (label, interface, shader) = (shader.label(), shader.interface(), shader.clone());
             let (signature, target) = self.fit(&label, &interface)?;
+            let ours = !shader.has_foreign_code();
             let render = move || Source {
                 wgsl: assemble(&interface, &shader.body(), target),
                 entry_point: "main".into(),
-                ours: !shader.has_foreign_code(),
+                ours,
             };
-            self.insert(recipe, &label, signature, Box::new(render))
+            self.insert(recipe, &label, signature, ours, Box::new(render))
         })?;
         let entry = || (hash, Box::new(shader.clone()) as _, pipeline.clone());
         self.maps.lock().by_struct.entry(hash, is_it, |entry| entry.0).or_insert_with(entry);
@@ -74,7 +75,7 @@ impl Table {
         let recipe = Recipe::Source { label: label.into(), wgsl: wgsl.into() };
         let (wgsl, entry_point) = (reflection.for_target(), reflection.entry.clone());
         let render = move || Source { wgsl: wgsl.clone(), entry_point: entry_point.clone(), ours: false };
-        let first = self.insert(recipe, label, reflection.signature(), Box::new(render))?;
+        let first = self.insert(recipe, label, reflection.signature(), false, Box::new(render))?;
         Ok(Arc::new(Pipeline { label: label.into(), entry: first.entry.clone() }))
     }
 
@@ -110,7 +111,7 @@ impl Table {
         // Under the key as we would write it, so that the text is a function of the key that a launcher asks for.
         let recipe = Recipe::Builtin { family: variant.family.into(), key: variant.key.clone() };
         let render = move || Source { wgsl: wgsl.clone(), entry_point: "main".into(), ours };
-        self.insert(recipe, label, signature, Box::new(render))
+        self.insert(recipe, label, signature, ours, Box::new(render))
     }
 
     /// How one of our shaders is bound and assembled on this device.
@@ -142,6 +143,7 @@ impl Table {
         recipe: Recipe,
         label: &str,
         signature: Signature,
+        ours: bool,
         render: Render,
     ) -> Result<Arc<Pipeline>> {
         let hash = self.hasher.hash_one(recipe.identity());
@@ -163,6 +165,7 @@ impl Table {
             raw: OnceLock::new(),
             render: Mutex::new(Some(render)),
             counts: Default::default(),
+            wants_priming: ours.into(),
         };
         let pipeline = Arc::new(Pipeline { label: label.into(), entry: Arc::new(entry) });
         by_recipe.insert_unique(hash, (hash, pipeline.clone()), |entry| entry.0);

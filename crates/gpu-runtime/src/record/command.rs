@@ -104,20 +104,21 @@ impl Command {
         }
     }
 
+    /// What this command writes.
+    pub(super) fn outputs(&self) -> impl Iterator<Item = &Span> {
+        let (target, args) = match self {
+            Self::Copy { to, .. } => (Some(to), &[][..]),
+            Self::Dispatch(dispatch) => (None, &dispatch.args[..]),
+        };
+        target.into_iter().chain(args.iter().filter_map(|arg| match arg {
+            Arg::Exact(span, access) | Arg::Widened(span, access) if *access != Access::Read => Some(span),
+            _ => None,
+        }))
+    }
+
     /// Tells the buffers that this command writes that it has been recorded.
     pub(super) fn written(&self, faults: &Faults) {
-        match self {
-            Self::Copy { to, .. } => to.written(faults),
-            Self::Dispatch(dispatch) => {
-                for arg in &dispatch.args {
-                    if let Arg::Exact(span, access) | Arg::Widened(span, access) = arg
-                        && *access != Access::Read
-                    {
-                        span.written(faults);
-                    }
-                }
-            }
-        }
+        self.outputs().for_each(|span| span.written(faults));
     }
 }
 

@@ -16,14 +16,16 @@ use crate::{Gpu, Result, capture, health::Sendable, pipeline::Pipeline, task::Wa
 impl Gpu {
     /// Records `command` after everything recorded so far.
     pub(crate) fn enqueue(&self, command: Command) -> Result<()> {
-        if !self.is_dry() {
-            self.enqueue_borrowed(&command)?;
+        match self.is_dry() {
+            true => command.outputs().for_each(|span| span.storage.pretend_on(self, false)),
+            false => self.enqueue_borrowed(&command)?,
         }
         capture::note(self, command);
         Ok(())
     }
 
-    fn enqueue_borrowed(&self, command: &Command) -> Result<()> {
+    /// [`Self::enqueue`], unseen by captures.
+    pub(crate) fn enqueue_borrowed(&self, command: &Command) -> Result<()> {
         let (work, faults) = command.resolve(self, true)?;
         let mut recorder = self.0.recorder.lock();
         if !recorder.has_room(&work) {

@@ -99,10 +99,12 @@ impl Trust {
         }
         let expiry = u64::from_le_bytes(*expiry);
         if let Some(late) = now().checked_sub(expiry) {
-            return Err(refuse(
-                Refusal::Expired,
-                format!("it expired {:.1} days ago", late as f64 / 86_400.0),
-            ));
+            let ago = if late < 86_400 {
+                format!("{late} s")
+            } else {
+                format!("{:.1} days", late as f64 / 86_400.0)
+            };
+            return Err(refuse(Refusal::Expired, format!("it expired {ago} ago")));
         }
 
         let unreadable =

@@ -26,7 +26,8 @@ const MOST_SIZES: usize = 8;
 
 /// A kernel of yours with `N` knobs, from 1 to 8, such as the sizes of its workgroup and its tile. Give it to [`Tuned`].
 ///
-/// The tuner calls these methods from a thread of its own. Keep no device or buffer in the value, or the device never closes.
+/// The tuner calls these methods from a thread of its own, and [`Tuned::new`] asks for every candidate's source.
+/// Keep no device or buffer in the value, or the device never closes.
 pub trait Tunable<const N: usize>: Send + Sync + 'static {
     /// The buffers that a trial reads.
     type Inputs;

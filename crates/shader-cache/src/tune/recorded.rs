@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::{
     bayes::EVALUATIONS,
-    search::{Log, Search, median},
+    search::{Log, Search},
 };
 
 const REPLAYS: u64 = 100;
@@ -32,16 +32,22 @@ fn problems(large: bool) -> Vec<Problem> {
     chosen
 }
 
+fn median(values: &[f64]) -> f64 {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    (sorted[sorted.len() / 2] + sorted[(sorted.len() - 1) / 2]) / 2.0
+}
+
 impl Problem {
     fn regret(&self, pick: usize) -> f64 {
-        let truth = |samples: &Vec<f64>| median(samples).unwrap();
+        let truth = |samples: &Vec<f64>| median(samples);
         truth(&self.samples[pick]) / self.samples.iter().map(truth).fold(f64::INFINITY, f64::min) - 1.0
     }
 
     /// Adds a sample to `log`, and gives the GPU time that it took.
     fn sample(&self, candidate: usize, log: &mut Log, random: &mut Rng) -> f64 {
         let time = *random.choice(&self.samples[candidate]).unwrap();
-        log.add(candidate, time);
+        log.note(candidate, Some(time));
         time
     }
 

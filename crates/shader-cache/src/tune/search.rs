@@ -14,23 +14,20 @@ pub(super) struct Log {
     rejected: Vec<bool>,
 }
 
-pub(super) fn median(values: &[f64]) -> Option<f64> {
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    Some((sorted.get(sorted.len() / 2)? + sorted[(sorted.len() - 1) / 2]) / 2.0)
-}
-
 impl Log {
     pub(super) fn new(candidates: usize) -> Self {
         Self { samples: vec![Vec::new(); candidates], rejected: vec![false; candidates] }
     }
 
-    pub(super) fn add(&mut self, candidate: usize, cost: f64) {
-        self.samples[candidate].push(cost);
+    pub(super) fn len(&self) -> usize {
+        self.samples.len()
     }
 
-    pub(super) fn reject(&mut self, candidate: usize) {
-        self.rejected[candidate] = true;
+    /// Adds a sample, or with none rejects the candidate.
+    pub(super) fn note(&mut self, candidate: usize, cost: Option<f64>) {
+        self.rejected[candidate] |= cost.is_none();
+        self.samples[candidate].extend(cost);
+        self.samples[candidate].sort_by(f64::total_cmp);
     }
 
     pub(super) fn is_rejected(&self, candidate: usize) -> bool {
@@ -41,8 +38,10 @@ impl Log {
         self.rejected[candidate] || !self.samples[candidate].is_empty()
     }
 
+    /// The lower quartile of its samples. Other work on the machine only ever adds to a time.
     pub(super) fn cost(&self, candidate: usize) -> Option<f64> {
-        median(&self.samples[candidate]).filter(|_| !self.rejected[candidate])
+        let samples = &self.samples[candidate];
+        samples.get(samples.len() / 4).copied().filter(|_| !self.rejected[candidate])
     }
 
     /// Those of `candidates` that have a cost, the cheapest first.
@@ -94,7 +93,7 @@ impl Search {
             }
             Self::Bayes(bayes) => {
                 bayes.propose(log).map(|candidates| Round { candidates, samples: 1 }).or_else(|| {
-                    let alive = log.ranked(0..log.samples.len()).into_iter().take(2 * FINALISTS).collect();
+                    let alive = log.ranked(0..log.len()).into_iter().take(2 * FINALISTS).collect();
                     *self = Self::Halving { alive, rounds: 1 };
                     self.next(log)
                 })
@@ -106,7 +105,7 @@ impl Search {
     pub(super) fn best(&self, log: &Log) -> Option<usize> {
         let ranked = match self {
             Self::Halving { alive, .. } => log.ranked(alive.iter().copied()),
-            Self::Bayes(_) => log.ranked(0..log.samples.len()),
+            Self::Bayes(_) => log.ranked(0..log.len()),
         };
         ranked.first().copied()
     }

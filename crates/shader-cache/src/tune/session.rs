@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{
     IDLE, Objective, TuningResult,
     book::{Lead, Wish},
-    search::{Log, Round, Search, median},
+    search::{Log, Round, Search},
 };
 use crate::{Manifest, peers::Claim, state::State};
 
@@ -276,7 +276,7 @@ impl Session<'_> {
             let Checked { peak_bytes, repetitions } = self.checked[&candidate];
             self.bench.select(&self.gpu, candidate).await?;
             let seconds = self.time(self.objective, repetitions).await?;
-            // Time counts for too little to pass the margin by itself.
+            // Time decides only among near equals.
             let slowness = seconds / (seconds + self.usual_seconds[0]);
             Ok(Some(if self.objective == Objective::Memory {
                 peak_bytes as f64 * (1.0 + 0.02 * slowness)
@@ -296,7 +296,10 @@ impl Session<'_> {
         while let Some(round) = complete.then(|| search.next(&self.log)).flatten() {
             complete = self.play(&round).await?;
         }
-        let Some(best) = search.best(&self.log).filter(|&best| best != self.default) else {
+        // The runner-up gets its duel too, since a few noisy samples may have put the default first.
+        let others = self.log.ranked(0..self.log.len()).into_iter();
+        let Some(best) = search.best(&self.log).into_iter().chain(others).find(|&best| best != self.default)
+        else {
             return Ok((None, complete));
         };
         Ok((Some((best, self.duel(best).await?)).filter(|&(_, gain)| gain >= MARGIN), complete))
@@ -325,10 +328,8 @@ impl Session<'_> {
                     if self.is_late() {
                         return Ok(false);
                     } else if !self.log.is_rejected(candidate) {
-                        match self.sample(candidate).await? {
-                            Some(cost) => self.log.add(candidate, cost),
-                            None => self.log.reject(candidate),
-                        }
+                        let cost = self.sample(candidate).await?;
+                        self.log.note(candidate, cost);
                     }
                 }
             }
@@ -338,14 +339,26 @@ impl Session<'_> {
 
     /// The default's cost over that of `challenger`, from fresh timings by turns. The search's own favour its best by luck.
     async fn duel(&mut self, challenger: usize) -> Result<f64, Halt> {
-        let mut ratios = Vec::new();
-        while ratios.len() < DUEL && (ratios.is_empty() || self.start.elapsed() < self.limits.time) {
-            let Some((usual, best)) = self.sample(self.default).await?.zip(self.sample(challenger).await?)
-            else {
-                return Ok(1.0);
-            };
-            ratios.push(usual / best);
+        let [usual, best] = [self.default, challenger].map(|index| self.checked[&index].peak_bytes as f64);
+        let objective = self.objective;
+        if objective == Objective::Memory && (best..best * MARGIN).contains(&usual) {
+            self.objective = Objective::Throughput;
         }
-        Ok(median(&ratios).filter(|gain| gain.is_finite()).unwrap_or(1.0))
+        let mut log = Log::new(2);
+        for pair in 0..DUEL {
+            if pair > 0 && self.start.elapsed() > self.limits.time {
+                break;
+            }
+            for (side, candidate) in [self.default, challenger].into_iter().enumerate() {
+                log.note(side, self.sample(candidate).await?);
+            }
+        }
+        self.objective = objective;
+        Ok(log
+            .cost(0)
+            .zip(log.cost(1))
+            .map(|(usual, best)| usual / best)
+            .filter(|gain| gain.is_finite())
+            .unwrap_or(1.0))
     }
 }

@@ -36,6 +36,7 @@ fn a_dry_run_executes_nothing_and_lists_what_a_real_one_uses() -> Outcome {
     let manifest = Manifest::from_json(&dry.manifest().to_json())?;
     let progress = cache.precompile(&manifest).wait()?;
     assert!(progress.compiled == manifest.len() && manifest.len() >= 3, "{progress:?}");
+    assert_eq!((gpu.stats().dispatches, cache.report().hits()), (manifest.len() as u64, 0), "each is primed");
     let recording = Recording::new(gpu);
     assert_eq!(workload(gpu)?, (128.0, 6));
     assert_eq!(recording.manifest(), manifest);
@@ -57,7 +58,29 @@ fn a_dry_run_leaves_real_buffers_as_they_are() -> Outcome {
         kernel.threads(1).bind("out", buffer).run()?;
     }
     assert_eq!([resident.to_vec()?, on_host.to_vec()?], [[5], [6]]);
+    let (fresh, uploaded) = (Buffer::<u32>::zeros(1)?, Buffer::upload(dry.gpu(), &[8u32])?);
+    kernel.threads(1).bind("out", &fresh).run()?;
+    assert!(
+        [&fresh, &uploaded].iter().all(|buffer| buffer.gpu().as_ref() == Some(dry.gpu())),
+        "plots follow their data"
+    );
+    fresh.copy_from(&resident)?;
+    assert_eq!((fresh.to_vec()?, fresh.gpu()), (vec![5], Some(gpu.clone())));
+    assert!(uploaded.to_gpu(&gpu).unwrap_err().to_string().contains("dry run"));
     assert_eq!((on_host.gpu(), dry.manifest().wgsl("seven")), (None, Some(&*storing(7))));
+    Ok(())
+}
+
+#[test]
+fn a_dry_run_lists_a_plot_of_its_results() -> Outcome {
+    let plot = |gpu: &Gpu| -> Outcome {
+        let values = Tensor::randn([8, 8], &gpu.clone().into())?.buffer::<f32>()?;
+        Ok(warpweft_viz::Heatmap::new(&values, 8, 8).build().size(200, 150).render().map(drop)?)
+    };
+    let gpu = Gpu::open()?;
+    let (dry, recording) = (DryRun::new(&gpu), Recording::new(&gpu));
+    plot(dry.gpu()).and_then(|()| plot(&gpu))?;
+    assert!(recording.manifest().len() > 3 && dry.manifest().merge(recording.manifest()) == dry.manifest());
     Ok(())
 }
 

@@ -60,10 +60,11 @@ fn the_next_run_starts_with_this_ones_shaders() -> Outcome {
     eventually(|| !records(folder.path(), "manifest").is_empty());
     run(cache.gpu(), 2)?;
     cache.precompile(&manifest_of([3])).wait()?;
+    cache.remember(&manifest_of([2, 4]));
     drop(cache);
 
     let cache = warmed(in_folder(folder.path()))?;
-    assert_eq!(compiled(&cache), [1, 2]);
+    assert_eq!(compiled(&cache), [1, 2, 4]);
     run(cache.gpu(), 2)?;
     assert_eq!((cache.report().misses(), cache.warnings()), (0, vec![]));
     assert!(compiled(&warmed(in_folder(folder.path()).program("another"))?).is_empty());
@@ -222,7 +223,7 @@ fn warnings_of(writer: Child) -> Outcome<String> {
 #[test]
 fn concurrent_writers_lose_nothing() -> Outcome {
     let folder = tempfile::tempdir()?;
-    let writers = [0, 20, 40].map(|first| start_writer(this_program(), folder.path(), first, 20));
+    let writers = [0, 10, 20, 30, 40, 50].map(|first| start_writer(this_program(), folder.path(), first, 10));
     for writer in writers {
         assert_eq!(warnings_of(writer?)?, "[]");
     }

@@ -74,6 +74,9 @@ fn for_memory_the_leanest_wins_and_a_good_default_stays() -> Outcome {
         square(&Tuned::new(&cache, Planted(candidates.clone()))?, 2000)?;
         assert_eq!(tune_one(&cache)?.winner.as_deref(), winner);
     }
+    let cache = open(config().objective(Objective::Memory));
+    square(&Tuned::new(&cache, Planted::brief())?, 2000)?;
+    assert_eq!(tune_one(&cache)?.winner.as_deref(), Some("1x0x1"), "among equals, the fastest");
     Ok(())
 }
 
@@ -121,14 +124,14 @@ fn the_background_tunes_what_is_hot_when_the_policy_and_the_budget_allow() -> Ou
     let caches = [idle.clone().signals(hidden), idle.tuning_budget(Duration::ZERO), config()].map(open);
     let all = caches.each_ref().map(|cache| Tuned::new(cache, Planted::brief()).unwrap());
     for tuned in &all {
-        assert!(square(tuned, 7)?[0] == 20_000 && (0..20).all(|_| square(tuned, 100).unwrap()[0] == 20_000));
+        assert!(square(tuned, 7)?[0] == 20_000 && (0..20).all(|_| square(tuned, 1000).unwrap()[0] == 20_000));
     }
     std::thread::sleep(Duration::from_millis(1500));
     assert!(caches.iter().all(|cache| cache.tuning_results().is_empty()));
 
     caches[0].set_signals(Some(Signals::default()));
     eventually(|| !caches[0].tuning_results().is_empty());
-    assert_eq!([square(&all[0], 100)?[0], square(&all[0], 7)?[0]], [1, 20_000]);
+    assert_eq!([square(&all[0], 1000)?[0], square(&all[0], 7)?[0]], [1, 20_000]);
     Ok(())
 }
 
@@ -197,7 +200,7 @@ fn two_devices_on_one_folder_split_the_work() -> Outcome {
     let caches = [(); 2].map(|()| open(in_folder(folder.path())));
     let tune = |cache: &ShaderCache| {
         let tuned = Tuned::new(cache, Planted::brief()).unwrap();
-        let lengths = [64, 128, 256, 512];
+        let lengths = [512, 1024, 2048, 4096];
         lengths.iter().for_each(|&len| drop(square(&tuned, len)));
         let own = cache.tune(AMPLE).unwrap().len();
         eventually(|| lengths.iter().all(|&len| square(&tuned, len).unwrap()[0] == 1));
