@@ -4,6 +4,7 @@ mod cases;
 mod kit;
 mod page;
 mod results;
+mod startup;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -44,17 +45,18 @@ pub(crate) struct Options {
 pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     match (&options.pack, &options.report) {
         (Some(folder), _) => kit::pack(workspace, options, folder),
-        (_, Some(file)) => report(&workspace.root, file),
+        (_, Some(file)) => report(workspace, file),
         _ => workspace.cargo(&["bench", "-p", PACKAGE, "--"]).args(&options.filter).run(),
     }
 }
 
-fn report(root: &Path, file: &Path) -> Result<()> {
+fn report(workspace: &Workspace, file: &Path) -> Result<()> {
+    let root = &workspace.root;
     let store = root.join("benches/results");
     results::store(&store, results::read(file)?)?;
     let page = root.join("docs/performance.md");
     fs::create_dir_all(root.join("docs"))?;
     fs::write(&page, page::render(&results::read_all(&store)?))?;
     eprintln!("Wrote {}", page.display());
-    Ok(())
+    startup::chart(workspace, &results::read(file)?)
 }

@@ -39,6 +39,7 @@ fn device_section(rows: &[Row]) -> String {
         }
     }
     lines.extend(rows.chunk_by(|a, b| a.case == b.case).filter_map(memory));
+    lines.extend(super::startup::table(rows));
     lines.join("\n") + "\n"
 }
 
@@ -69,7 +70,7 @@ fn provenance(rows: &[Row]) -> String {
     known.map(|(name, value)| format!("- {name}: {value}")).collect::<Vec<_>>().join("\n")
 }
 
-fn time(seconds: f64) -> String {
+pub(super) fn time(seconds: f64) -> String {
     match seconds {
         1.0.. => format!("{} s", three_digits(seconds)),
         1e-3.. => format!("{} ms", three_digits(seconds * 1e3)),
@@ -97,7 +98,7 @@ fn comparison(ours: f64, peer: f64) -> String {
     if ratio < 1.005 { "level".into() } else { format!("{ratio:.2}× {verdict}") }
 }
 
-fn three_digits(value: f64) -> String {
+pub(super) fn three_digits(value: f64) -> String {
     let decimals = (2.0 - value.log10().floor()).max(0.0) as usize;
     format!("{value:.decimals$}")
 }
