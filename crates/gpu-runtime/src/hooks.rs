@@ -31,8 +31,8 @@ pub struct Candidate {
 /// Records one run on made-up data, and gives its outputs. Every right configuration gives the same bytes.
 pub type Run = Box<dyn Fn(&Gpu) -> Result<Vec<Buffer<u8>>>>;
 
-/// Makes up data for a problem like the one that was asked about, on the host.
-pub type Trial = Arc<dyn Fn() -> Result<Run> + Send + Sync>;
+/// Makes up data for a problem like the one that was asked about, on the host, with its work halved so many times.
+pub type Trial = Arc<dyn Fn(u32) -> Result<Run> + Send + Sync>;
 
 /// A tunable kernel asking which configuration to run.
 #[derive(Clone, Copy)]

@@ -19,7 +19,8 @@ pub(crate) fn trial(
     step: impl Fn(&mut Planner, &[Items], &[Items]) -> Result<()> + Clone + Send + Sync + 'static,
 ) -> Trial {
     let len = len.min(MOST_WORDS / u64::from(widths.iter().copied().max().unwrap_or(1)));
-    Arc::new(move || {
+    Arc::new(move |halvings| {
+        let len = len.checked_shr(halvings).unwrap_or(0).max(1);
         let random = |(&width, seed)| Items {
             words: Buffer::from_vec(noise(seed).take(len as usize * width as usize).collect()),
             width,

@@ -87,7 +87,7 @@ fn sample(gpu: &Gpu, name: &str, launch: impl FnOnce() -> Result<(), Failure>) -
     launch()?;
     let asked = listener.0.lock().unwrap_or_else(PoisonError::into_inner).clone();
     let Asked { family, candidates, default, trial } = asked.ok_or("nothing was asked")?;
-    let trial = trial()?;
+    let trial = trial(0)?;
     let run = |candidate| {
         set_hooks(gpu, Arc::new(Forced(family, candidate)));
         trial(gpu)

@@ -40,17 +40,20 @@ fn running(job: Job) -> Result<Run> {
 
 /// A dense product of these sizes, or of smaller ones, whose factors lie `along_k` or not.
 pub(super) fn product(sizes: [usize; 4], dtypes: [DType; 2], along_k: [bool; 2]) -> Trial {
-    let [mut matrices, mut m, mut n, mut k] = sizes;
-    while k > LONGEST_SUM
-        || [[m, k], [n, k], [m, n]].iter().any(|[a, b]| volume(&[matrices, *a, *b]) > MOST_ELEMENTS)
-    {
-        let largest = match matrices {
-            1 => [&mut m, &mut n, &mut k].into_iter().max().expect("there are three"),
-            _ => &mut matrices,
-        };
-        *largest = largest.div_ceil(2);
-    }
-    Arc::new(move || {
+    Arc::new(move |mut halvings| {
+        let [mut matrices, mut m, mut n, mut k] = sizes;
+        loop {
+            let arrays = [[m, k], [n, k], [m, n]].map(|[a, b]| volume(&[matrices, a, b]));
+            if k <= LONGEST_SUM && arrays.iter().all(|&len| len <= MOST_ELEMENTS) {
+                let Some(left) = halvings.checked_sub(1) else { break };
+                halvings = left;
+            }
+            let largest = match matrices {
+                1 => [&mut m, &mut n, &mut k].into_iter().max().expect("there are three"),
+                _ => &mut matrices,
+            };
+            *largest = largest.div_ceil(2);
+        }
         let factors = [0, 1].map(|side| {
             let (outer, dtype) = ([m, n][side], dtypes[side]);
             let (stride, k_stride) = if along_k[side] { (k, 1) } else { (1, outer) };
@@ -69,19 +72,20 @@ pub(super) fn product(sizes: [usize; 4], dtypes: [DType; 2], along_k: [bool; 2])
 }
 
 /// A convolution of this `geometry`, or with fewer images or rows.
-pub(super) fn convolution(mut geometry: Geometry, dtype: DType) -> Trial {
-    let is_large = |geometry: &Geometry| geometry.image_len().max(geometry.out_len()) > MOST_ELEMENTS;
-    while is_large(&geometry) && geometry.images > 1 {
-        geometry.images = geometry.images.div_ceil(2);
-    }
-    for axis in 0..2 {
-        while is_large(&geometry) && geometry.slides[axis].out > 1 {
-            let slide = &mut geometry.slides[axis];
-            slide.out = slide.out.div_ceil(2);
-            slide.size = slide.size.min(slide.reach());
+pub(super) fn convolution(whole: Geometry, dtype: DType) -> Trial {
+    Arc::new(move |halvings| {
+        let (mut geometry, len) = (whole, |geometry: &Geometry| geometry.image_len().max(geometry.out_len()));
+        let most = len(&whole).min(MOST_ELEMENTS).checked_shr(halvings).unwrap_or(0);
+        while len(&geometry) > most && geometry.images > 1 {
+            geometry.images = geometry.images.div_ceil(2);
         }
-    }
-    Arc::new(move || {
+        for axis in 0..2 {
+            while len(&geometry) > most && geometry.slides[axis].out > 1 {
+                let slide = &mut geometry.slides[axis];
+                slide.out = slide.out.div_ceil(2);
+                slide.size = slide.size.min(slide.reach());
+            }
+        }
         let (image, weights) =
             (elements(geometry.image_len(), dtype, 0), elements(geometry.weights_len(), dtype, 1));
         let epilogue = Program::product(geometry.out_len(), dtype.widened());

@@ -9,7 +9,7 @@ use std::{
 use warpweft_runtime::internal::Candidate;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Objective, Results, TuningResult, session::Subject};
+use super::{Objective, Results, TuningResult, rig::Subject};
 
 /// A class that has been launched this often is worth tuning in the background.
 const HOT: u32 = 16;

@@ -9,7 +9,7 @@ use warpweft_runtime::{
 
 use super::{
     book::Question,
-    session::{Bench, Selecting, Subject},
+    rig::{Bench, Selecting, Subject},
 };
 use crate::{Tuning, state::State};
 
@@ -57,8 +57,8 @@ impl Hooks for Forced {
 }
 
 impl Subject for Builtin {
-    fn open(&self) -> Result<Box<dyn Bench>> {
-        Ok(Box::new(Loaded(self.clone(), (self.trial)()?)))
+    fn open(&self, halvings: u32) -> Result<Box<dyn Bench>> {
+        Ok(Box::new(Loaded(self.clone(), (self.trial)(halvings)?)))
     }
 }
 

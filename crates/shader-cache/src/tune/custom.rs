@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{
     book::Question,
     builtin::answer,
-    session::{Bench, Selecting, Subject},
+    rig::{Bench, Selecting, Subject},
 };
 use crate::{Manifest, Result, ShaderCache, error::invalid};
 
@@ -44,6 +44,7 @@ pub trait Tunable<const N: usize>: Send + Sync + 'static {
     fn wgsl(&self, knobs: [u32; N]) -> String;
 
     /// Makes up data for a problem of these `sizes`, in buffers on the host. Wrong code should get a wrong output from it.
+    /// Make it smaller than asked if the slowest candidate would otherwise run for a second.
     ///
     /// # Errors
     /// Any, which leaves the problem untuned, with a warning.
@@ -203,7 +204,7 @@ struct Loaded<T: Tunable<N>, const N: usize> {
 }
 
 impl<T: Tunable<N>, const N: usize> Subject for Problem<T, N> {
-    fn open(&self) -> runtime::Result<Box<dyn Bench>> {
+    fn open(&self, _: u32) -> runtime::Result<Box<dyn Bench>> {
         let inputs = self.space.tunable.inputs(&self.sizes)?;
         Ok(Box::new(Loaded { space: self.space.clone(), inputs, kernels: HashMap::new(), selected: 0 }))
     }

@@ -10,6 +10,7 @@ mod custom;
 #[cfg(test)]
 mod recorded;
 mod result;
+mod rig;
 mod search;
 mod session;
 

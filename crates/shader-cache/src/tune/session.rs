@@ -1,17 +1,15 @@
-//! Trying the candidates of one wish on the device: compiling, checking and timing them.
+//! Tuning one wish within its time: compiling what a search proposes, having it measured, and giving way to the program.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::time::Duration;
 
-use warpweft_runtime::{
-    Buffer, Error, Gpu, Result,
-    internal::{Portable, Recipe, time_on_host},
-};
+use warpweft_runtime::Error;
 use web_time::Instant;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
     IDLE, Objective, TuningResult,
     book::{Lead, Wish},
+    rig::Rig,
     search::{Log, Round, Search},
 };
 use crate::{Manifest, peers::Claim, state::State};
@@ -25,33 +23,8 @@ const DUEL: usize = 7;
 /// The share of a session's time that is kept for them.
 const DUEL_SHARE: f64 = 0.15;
 
-const MOST_REPETITIONS: u32 = 1000;
-
 /// How long a session in the background waits for the program to pause before it lets go of its memory.
 const PATIENCE: Duration = Duration::from_secs(3);
-
-/// A kernel to tune, on one problem.
-pub(crate) trait Subject: Portable {
-    /// Makes up the problem's data.
-    fn open(&self) -> Result<Box<dyn Bench>>;
-}
-
-/// A problem with its data.
-pub(crate) trait Bench {
-    /// The shaders that `candidate` needs.
-    fn recipes(&self, gpu: &Gpu, candidate: usize) -> Result<Vec<Arc<Recipe>>>;
-
-    /// Makes `candidate` the one that runs.
-    fn select<'a>(&'a mut self, gpu: &'a Gpu, candidate: usize) -> Selecting<'a>;
-
-    /// Records one run, and gives its outputs.
-    fn run(&self, gpu: &Gpu) -> Result<Vec<Buffer<u8>>>;
-
-    /// Whether an output is as good as the default's.
-    fn agrees(&self, expected: &[u8], found: &[u8]) -> bool;
-}
-
-pub(crate) type Selecting<'a> = std::pin::Pin<Box<dyn Future<Output = Result<()>> + 'a>>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
@@ -72,28 +45,16 @@ impl From<Error> for Halt {
     }
 }
 
-/// What the first, checked run of a candidate showed.
-#[derive(Clone, Copy)]
-struct Checked {
-    peak_bytes: u64,
-    repetitions: u32,
-}
-
 struct Session<'a> {
     state: &'a State,
     claim: &'a Claim,
     objective: Objective,
     limits: Limits,
     start: Instant,
-    gpu: Gpu,
-    bench: Box<dyn Bench>,
+    rig: Rig,
     /// The program's count of uses when it was last looked at.
     uses: u64,
     default: usize,
-    /// The default's outputs, and the seconds of one of its runs among many and alone.
-    expected: Vec<Vec<u8>>,
-    usual_seconds: [f64; 2],
-    checked: HashMap<usize, Checked>,
     log: Log,
 }
 
@@ -104,23 +65,28 @@ pub(super) async fn run(
     limits: Limits,
     claim: &Claim,
 ) -> Result<TuningResult, Halt> {
-    let Wish { candidates, default, .. } = wish;
+    let Wish { candidates, default, subject, .. } = wish;
     let mut session = Session {
         state,
         claim,
         objective,
         limits,
         start: Instant::now(),
-        gpu: state.stage.aside(state.start.trial_bytes),
         uses: state.stage.uses(),
-        bench: wish.subject.open()?,
+        rig: Rig::new(
+            state.stage.aside(state.start.trial_bytes),
+            &**subject,
+            *default,
+            state.start.sample_time,
+        )?,
         default: *default,
-        expected: Vec::new(),
-        usual_seconds: [0.0; 2],
-        checked: HashMap::new(),
         log: Log::new(candidates.len()),
     };
-    session.calibrate().await?;
+    if !session.compile(&[*default]).await? {
+        return Err(Halt::Stopped);
+    }
+    session.give_way().await?;
+    session.rig.calibrate(&**subject).await?;
 
     let first: Vec<_> = [*default].into_iter().chain(lead.candidate.filter(|lead| lead != default)).collect();
     let mut found = None;
@@ -180,9 +146,7 @@ impl Session<'_> {
 
     /// Compiles the shaders of `candidates` side by side. False if time ran out.
     async fn compile(&mut self, candidates: &[usize]) -> Result<bool, Halt> {
-        // One that fails here fails again in its check, where that is noted.
-        let recipes =
-            candidates.iter().flat_map(|&index| self.bench.recipes(&self.gpu, index).unwrap_or_default());
+        let recipes = candidates.iter().flat_map(|&candidate| self.rig.recipes(candidate));
         let (queue, manifest) = (&self.state.queue, Manifest::of(recipes));
         let ticket = queue.add(&manifest);
         queue.hurry(&ticket);
@@ -194,97 +158,10 @@ impl Session<'_> {
         if self.must_stop() { Err(Halt::Stopped) } else { Ok(!self.is_late()) }
     }
 
-    /// The outputs of one run of `candidate`, and the most memory that it held.
-    async fn outputs(&mut self, candidate: usize) -> Result<(Vec<Vec<u8>>, u64)> {
-        self.bench.select(&self.gpu, candidate).await?;
-        // Pooled memory still holds right answers, which a candidate that writes nothing would pass off as its own.
-        self.gpu.trim()?;
-        let mut outputs = Vec::new();
-        for buffer in self.bench.run(&self.gpu)? {
-            outputs.push(buffer.to_vec_async().await?);
-        }
-        Ok((outputs, self.gpu.stats().memory.peak_live))
-    }
-
-    /// The seconds of each of `repetitions` runs of the selected candidate, as `objective` counts them.
-    async fn time(&self, objective: Objective, repetitions: u32) -> Result<f64> {
-        let runs = |count: u32| (0..count).try_for_each(|_| self.bench.run(&self.gpu).map(drop));
-        let mut time = Duration::ZERO;
-        match objective {
-            Objective::GpuTime => {
-                let timer = self.gpu.timer()?;
-                runs(repetitions)?;
-                time += timer.finish_async().await?.busy;
-            }
-            Objective::Latency => {
-                for _ in 0..repetitions {
-                    time += time_on_host(&self.gpu, || runs(1)).await?.busy;
-                }
-            }
-            _ => time += time_on_host(&self.gpu, || runs(repetitions)).await?.busy,
-        }
-        Ok(time.as_secs_f64().max(1e-9) / f64::from(repetitions))
-    }
-
-    fn repetitions(&self, seconds: f64) -> u32 {
-        ((self.state.start.sample_time.as_secs_f64() / seconds) as u32).clamp(1, MOST_REPETITIONS)
-    }
-
-    /// Takes the default's outputs as the right ones, and its time as the measure of a sample.
-    async fn calibrate(&mut self) -> Result<(), Halt> {
-        if !self.compile(&[self.default]).await? {
-            return Err(Halt::Stopped);
-        }
+    /// One measure of the cost of `candidate`. Nothing if it is wrong or fails.
+    async fn sample(&mut self, candidate: usize, objective: Objective) -> Result<Option<f64>, Halt> {
         self.give_way().await?;
-        let peak_bytes;
-        (self.expected, peak_bytes) = self.outputs(self.default).await?;
-        let alone = self.time(Objective::Latency, 1).await?;
-        self.usual_seconds = [self.time(Objective::Throughput, self.repetitions(alone)).await?, alone];
-        let repetitions =
-            self.repetitions(self.usual_seconds[usize::from(self.objective == Objective::Latency)]);
-        self.checked.insert(self.default, Checked { peak_bytes, repetitions });
-        Ok(())
-    }
-
-    /// Nothing if the outputs of `candidate` are wrong.
-    async fn check(&mut self, candidate: usize) -> Result<Option<Checked>> {
-        let (found, peak_bytes) = self.outputs(candidate).await?;
-        let agrees = |(expected, found): (&Vec<u8>, &Vec<u8>)| {
-            expected.len() == found.len() && self.bench.agrees(expected, found)
-        };
-        if found.len() != self.expected.len() || !self.expected.iter().zip(&found).all(agrees) {
-            return Ok(None);
-        }
-        // All get as many runs as the default, so that a sample's fixed costs are the same; but not a hopeless one.
-        let (alone, usual) =
-            (self.time(Objective::Latency, 1).await?, self.checked[&self.default].repetitions);
-        let is_hopeless = alone > 4.0 * self.usual_seconds[1];
-        Ok(Some(Checked {
-            peak_bytes,
-            repetitions: if is_hopeless { self.repetitions(alone).min(usual) } else { usual },
-        }))
-    }
-
-    /// One measure of the cost of `candidate`, which is checked first if it is new. Nothing if it is wrong or fails.
-    async fn sample(&mut self, candidate: usize) -> Result<Option<f64>, Halt> {
-        self.give_way().await?;
-        let measure = async {
-            if !self.checked.contains_key(&candidate) {
-                let Some(checked) = self.check(candidate).await? else { return Ok(None) };
-                self.checked.insert(candidate, checked);
-            }
-            let Checked { peak_bytes, repetitions } = self.checked[&candidate];
-            self.bench.select(&self.gpu, candidate).await?;
-            let seconds = self.time(self.objective, repetitions).await?;
-            // Time decides only among near equals.
-            let slowness = seconds / (seconds + self.usual_seconds[0]);
-            Ok(Some(if self.objective == Objective::Memory {
-                peak_bytes as f64 * (1.0 + 0.02 * slowness)
-            } else {
-                seconds
-            }))
-        };
-        match measure.await {
+        match self.rig.sample(candidate, objective).await {
             Err(loss @ Error::DeviceLost(_)) => Err(loss.into()),
             outcome => Ok(outcome.ok().flatten()),
         }
@@ -307,28 +184,24 @@ impl Session<'_> {
 
     /// Plays a round into the log. False if time ran out.
     async fn play(&mut self, Round { candidates, samples }: &Round) -> Result<bool, Halt> {
-        let fresh: Vec<_> =
-            candidates.iter().copied().filter(|index| !self.checked.contains_key(index)).collect();
         for _ in 0..*samples {
             // No more at once than the pool compiles, so that a session that runs out of time has something to show.
             for group in candidates.chunks(self.state.threads()) {
-                let uncompiled: Vec<_> = group
-                    .iter()
-                    .copied()
-                    .filter(|index| fresh.contains(index) && !self.log.is_tried(*index))
-                    .collect();
+                let is_new =
+                    |&index: &usize| self.rig.peak_bytes(index).is_none() && !self.log.is_rejected(index);
+                let uncompiled: Vec<_> = group.iter().copied().filter(is_new).collect();
                 if !uncompiled.is_empty() {
                     if !self.compile(&uncompiled).await? {
                         return Ok(false);
                     }
                     // The GPU's clock has dropped meanwhile.
-                    self.sample(self.default).await?;
+                    self.sample(self.default, self.objective).await?;
                 }
                 for &candidate in group {
                     if self.is_late() {
                         return Ok(false);
                     } else if !self.log.is_rejected(candidate) {
-                        let cost = self.sample(candidate).await?;
+                        let cost = self.sample(candidate, self.objective).await?;
                         self.log.note(candidate, cost);
                     }
                 }
@@ -339,21 +212,19 @@ impl Session<'_> {
 
     /// The default's cost over that of `challenger`, from fresh timings by turns. The search's own favour its best by luck.
     async fn duel(&mut self, challenger: usize) -> Result<f64, Halt> {
-        let [usual, best] = [self.default, challenger].map(|index| self.checked[&index].peak_bytes as f64);
-        let objective = self.objective;
-        if objective == Objective::Memory && (best..best * MARGIN).contains(&usual) {
-            self.objective = Objective::Throughput;
-        }
+        let [usual, best] =
+            [self.default, challenger].map(|index| self.rig.peak_bytes(index).unwrap_or(0) as f64);
+        let is_a_tie = self.objective == Objective::Memory && (best..best * MARGIN).contains(&usual);
+        let objective = if is_a_tie { Objective::Throughput } else { self.objective };
         let mut log = Log::new(2);
         for pair in 0..DUEL {
             if pair > 0 && self.start.elapsed() > self.limits.time {
                 break;
             }
             for (side, candidate) in [self.default, challenger].into_iter().enumerate() {
-                log.note(side, self.sample(candidate).await?);
+                log.note(side, self.sample(candidate, objective).await?);
             }
         }
-        self.objective = objective;
         Ok(log
             .cost(0)
             .zip(log.cost(1))

@@ -8,8 +8,11 @@ use std::{
 
 use warpweft_primitives::{Add, Scan, Sort};
 use warpweft_shader_cache::{
-    DeviceProfile, Objective, ShaderCache, Signals, Tunable, Tuned, Tuning, TuningResult,
-    runtime::{self, Buffer, Kernel},
+    DeviceProfile, DryRun, Objective, ShaderCache, Signals, Tunable, Tuned, Tuning, TuningResult,
+    runtime::{
+        self, Buffer, Kernel,
+        internal::{Choice, Hooks, Trial, set_hooks},
+    },
 };
 use warpweft_tensor::{Conv, Device, Tensor};
 
@@ -260,6 +263,34 @@ fn matmul_conv_scan_and_sort_are_tuned_and_float_scans_are_not() -> Outcome {
     assert_eq!((results.len(), families), (4, ["conv_f32", "matmul_f32", "scan", "sort"].into()));
     assert!(results.iter().all(|result| result.rejected.is_empty() && result.tried > 1), "{results:#?}");
     workloads.iter().try_for_each(|workload| workload())
+}
+
+#[test]
+fn a_trial_can_be_made_smaller_for_a_slow_device() -> Outcome {
+    #[derive(Default)]
+    struct Trials(std::sync::Mutex<Vec<Trial>>);
+    impl Hooks for Trials {
+        fn choose(&self, choice: &Choice<'_>) -> Option<usize> {
+            self.0.lock().unwrap().push((choice.trial)());
+            None
+        }
+    }
+    let (dry, trials) = (DryRun::new(&runtime::Gpu::open()?), std::sync::Arc::<Trials>::default());
+    set_hooks(dry.gpu(), trials.clone());
+    let zeros = |shape: &[usize]| {
+        Tensor::from_vec(vec![0f32; shape.iter().product()], shape, &dry.gpu().clone().into())
+    };
+    zeros(&[64, 32])?.matmul(&zeros(&[32, 64])?)?.eval()?;
+    zeros(&[2, 16, 16, 16])?.conv2d(&zeros(&[16, 16, 1, 3])?, None, Conv::new())?.eval()?;
+    Scan::new(Add).of(&Buffer::<u32>::zeros(4096)?, &Buffer::zeros(4096)?).execute(dry.gpu())?;
+    let trials = trials.0.lock().unwrap().clone();
+    let words =
+        |trial: &Trial| [0, 2, 40].map(|halvings| trial(halvings).unwrap()(dry.gpu()).unwrap()[0].len() / 4);
+    assert_eq!(
+        trials.iter().map(words).collect::<Vec<_>>(),
+        [[4096, 1024, 1], [7168, 1792, 16], [4096, 1024, 1]]
+    );
+    Ok(())
 }
 
 #[test]
