@@ -26,6 +26,9 @@ const DUEL_SHARE: f64 = 0.15;
 /// How long a session in the background waits for the program to pause before it lets go of its memory.
 const PATIENCE: Duration = Duration::from_secs(3);
 
+/// How often to look whether a peer has finished its timings.
+const TURN_POLL: Duration = Duration::from_millis(10);
+
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
     pub(super) time: Duration,
@@ -48,6 +51,8 @@ impl From<Error> for Halt {
 struct Session<'a> {
     state: &'a State,
     claim: &'a Claim,
+    /// The claim on the GPU. Peers that timed at once would time each other, so they only compile side by side.
+    turn: Option<Claim>,
     objective: Objective,
     limits: Limits,
     start: Instant,
@@ -69,6 +74,7 @@ pub(super) async fn run(
     let mut session = Session {
         state,
         claim,
+        turn: None,
         objective,
         limits,
         start: Instant::now(),
@@ -128,24 +134,32 @@ impl Session<'_> {
         self.start.elapsed().as_secs_f64() >= self.limits.time.as_secs_f64() * (1.0 - DUEL_SHARE)
     }
 
-    /// Comes before every piece of work on the GPU.
+    /// Comes before every piece of work on the GPU, and waits until neither the program nor a peer is using it.
     async fn give_way(&mut self) -> Result<(), Halt> {
-        let start = Instant::now();
+        let (state, start) = (self.state, Instant::now());
         loop {
-            self.claim.beat();
-            if self.must_stop() || start.elapsed() > PATIENCE {
+            [self.claim].into_iter().chain(&self.turn).for_each(Claim::beat);
+            let uses = state.stage.uses();
+            let is_busy = self.limits.yields && std::mem::replace(&mut self.uses, uses) != uses;
+            if self.must_stop() || (is_busy && start.elapsed() > PATIENCE) {
                 return Err(Halt::Stopped);
             }
-            let uses = self.state.stage.uses();
-            if !self.limits.yields || std::mem::replace(&mut self.uses, uses) == uses {
-                return Ok(());
+            self.turn = match self.turn.take() {
+                _ if is_busy => None,
+                None => state.peers.claim(state.store.shelf.as_ref(), "timing").await,
+                held => held,
+            };
+            match self.turn {
+                Some(_) => return Ok(()),
+                None if self.start.elapsed() > self.limits.time => return Err(Halt::Stopped),
+                None => state.bell.pause(if is_busy { IDLE } else { TURN_POLL }, || self.must_stop()).await,
             }
-            self.state.bell.pause(IDLE, || self.must_stop()).await;
         }
     }
 
     /// Compiles the shaders of `candidates` side by side. False if time ran out.
     async fn compile(&mut self, candidates: &[usize]) -> Result<bool, Halt> {
+        self.turn = None;
         let recipes = candidates.iter().flat_map(|&candidate| self.rig.recipes(candidate));
         let (queue, manifest) = (&self.state.queue, Manifest::of(recipes));
         let ticket = queue.add(&manifest);

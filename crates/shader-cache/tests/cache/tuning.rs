@@ -206,6 +206,8 @@ fn two_devices_on_one_folder_split_the_work() -> Outcome {
         let lengths = [512, 1024, 2048, 4096];
         lengths.iter().for_each(|&len| drop(square(&tuned, len)));
         let own = cache.tune(AMPLE).unwrap().len();
+        let known = cache.tuning_results();
+        assert!(known.len() == 4 && known.iter().all(|result| result.winner.is_some()), "{known:#?}");
         eventually(|| lengths.iter().all(|&len| square(&tuned, len).unwrap()[0] == 1));
         own
     };
