@@ -71,8 +71,11 @@ impl Problem {
         order.swap(0, first);
         random.shuffle(&mut order[1..]);
         order.truncate(most);
-        for &candidate in order.iter().flat_map(|candidate| std::iter::repeat_n(candidate, each)).cycle() {
-            if spent >= time {
+        // In a large space compiles cost more than timings, so there it gets through its candidates whatever the time.
+        let least = if self.knobs.len() > most { most * each } else { 0 };
+        let turns = order.iter().flat_map(|candidate| std::iter::repeat_n(candidate, each)).cycle();
+        for (turn, &candidate) in turns.enumerate() {
+            if spent >= time && turn >= least {
                 break;
             }
             spent += self.sample(candidate, &mut log, &mut random);
@@ -81,7 +84,7 @@ impl Problem {
     }
 }
 
-/// The mean regrets over all problems, of our search and of the best of the random ones. Those get as much GPU time, and
+/// The mean regrets over all problems, of our search and of the best of the random ones. Those get at least as much GPU time, and
 /// as many compiles. With `from_default` all begin at the kernel's default, and otherwise anywhere.
 fn compare(large: bool, from_default: bool) -> [f64; 2] {
     let (problems, mut totals) = (problems(large), [0.0; 4]);
