@@ -12,9 +12,6 @@ use crate::workspace::Workspace;
 
 const WAYS: [(&str, &str); 3] = [("no_cache", "no cache"), (OURS, "precompiled"), ("warm", "warm")];
 
-/// The runs that the chart follows.
-const RUNS: u32 = 300;
-
 /// The name and the row of each way that was measured.
 fn ways(rows: &[Row]) -> impl Iterator<Item = (&str, &Row)> {
     let find = |way| rows.iter().find(|row| row.case == "first_inference" && row.implementation == way);
@@ -45,13 +42,17 @@ pub(super) fn table(rows: &[Row]) -> Option<String> {
 
 /// Has our own command draw `docs/startup.png`, if `rows` have the case.
 pub(super) fn chart(workspace: &Workspace, rows: &[Row]) -> Result<()> {
-    let mut table = String::from("cache,ms,runs\n");
+    let until_ready = |(_, row): (&str, &Row)| figure(row, "startup").unwrap_or_default() + row.seconds;
+    let end = 1.5 * ways(rows).map(until_ready).fold(0.0, f64::max);
+    let mut table = String::from("cache,seconds,runs\n");
     for (name, row) in ways(rows) {
         let [startup, first, later] =
-            ["startup", "first", "later"].map(|of| 1e3 * figure(row, of).unwrap_or_default());
+            ["startup", "first", "later"].map(|of| figure(row, of).unwrap_or_default());
+        // Each run is a slope, so the first shows apart from the wait before it.
         let ready = startup + first;
-        for (ms, runs) in [(0.0, 0), (ready, 0), (ready, 1), (ready + f64::from(RUNS - 1) * later, RUNS)] {
-            writeln!(table, "{name},{ms},{runs}")?;
+        for (seconds, runs) in [(0.0, 0.0), (startup, 0.0), (ready, 1.0), (end, 1.0 + (end - ready) / later)]
+        {
+            writeln!(table, "{name},{seconds},{runs}")?;
         }
     }
     let Some((_, row)) = ways(rows).next() else { return Ok(()) };
@@ -71,6 +72,6 @@ pub(super) fn chart(workspace: &Workspace, rows: &[Row]) -> Result<()> {
         "-o",
         "docs/startup.png",
     ]);
-    plot.args(["--xlabel", "ms since the weights were loaded", "--ylabel", "runs finished", "--title"]);
+    plot.args(["--xlabel", "seconds since the weights were loaded", "--ylabel", "runs finished", "--title"]);
     plot.arg(format!("MiniLM's shape at 1×128, on {}", row.device)).run()
 }

@@ -36,7 +36,9 @@ const SHAPES: [[usize; 3]; 12] = [
     [1, 4096, 14336],
 ];
 
-const LATER_RUNS: usize = 300;
+/// The most later runs, and about the most seconds that they take together.
+const LATER_RUNS: f64 = 300.0;
+const LATER_SECONDS: f64 = 2.0;
 
 /// Runs `step` in a new process, and gives what it printed.
 fn spawn(step: &str, folder: &Path) -> Result<Value, Failure> {
@@ -180,8 +182,10 @@ fn infer(
     }
     let (values, gpu_bytes) = (output.to_vec::<f32>()?, gpu.stats().memory.reserved);
     drop(output);
-    let mut later = (0..LATER_RUNS).map(|_| Ok(run()?.0)).collect::<Result<Vec<_>, Failure>>()?;
-    let second = later[0];
+    let second = run()?.0;
+    let mut later = (0..(LATER_SECONDS / second).clamp(3.0, LATER_RUNS) as usize)
+        .map(|_| Ok(run()?.0))
+        .collect::<Result<Vec<_>, Failure>>()?;
     later.sort_by(f64::total_cmp);
 
     let [ids, type_ids, mask] = inputs(&Device::cpu())?;
@@ -195,7 +199,7 @@ fn infer(
         return Err(format!("wrong output: relative error {error:.1e}").into());
     }
     Ok(json!({
-        "startup": started.map_or(0.0, |(_, seconds)| seconds), "first": first, "second": second, "later": later[LATER_RUNS / 2],
+        "startup": started.map_or(0.0, |(_, seconds)| seconds), "first": first, "second": second, "later": later[later.len() / 2],
         "created": created, "host_bytes": host_bytes, "gpu_bytes": gpu_bytes, "error": error,
     }))
 }
