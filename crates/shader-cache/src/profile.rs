@@ -33,7 +33,8 @@ pub enum DeviceProfile {
 pub struct StartingPoint {
     /// The profile.
     pub profile: DeviceProfile,
-    /// The hardware on which its figures were measured. Nothing, where they are reasoned from documents.
+    /// The hardware on which its tiles were measured. Nothing, where they are reasoned from documents, as its other figures
+    /// always are.
     pub measured_on: Option<&'static str>,
     /// The multiprocessors that matmuls and sorts size their tiles for. No API tells the true number.
     pub multiprocessors: u32,

@@ -62,7 +62,7 @@ pub(super) fn chart(workspace: &Workspace, rows: &[Row]) -> Result<()> {
         workspace.cargo(&["run", "--package", "warpweft", "--", "--device", "cpu", "plot", "line"]);
     plot.arg(data).args([
         "-x",
-        "ms",
+        "seconds",
         "-y",
         "runs",
         "--by",

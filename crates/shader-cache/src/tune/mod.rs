@@ -8,7 +8,7 @@ mod book;
 mod builtin;
 mod custom;
 #[cfg(test)]
-mod recorded;
+mod replay;
 mod result;
 mod rig;
 mod search;
