@@ -7,7 +7,7 @@ use std::{
 };
 
 use warpweft_runtime::internal::Recipe;
-use web_time::{Instant, SystemTime, UNIX_EPOCH};
+use web_time::Instant;
 
 use crate::{
     StoredKind, Tuning, TuningResult,
@@ -15,7 +15,7 @@ use crate::{
     listing::used_since,
     power::Sensors,
     state::State,
-    task::Task,
+    task::{Task, now},
     tune::{self, IDLE},
 };
 
@@ -167,8 +167,7 @@ impl Keeper {
         if used.is_empty() {
             return true;
         }
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-        let credit = |learned: &mut Learned| learned.credit(&used, self.credited.is_empty().then_some(now));
+        let credit = |learned: &mut Learned| learned.credit(&used, self.credited.is_empty().then(now));
         let is_saved = store.update_json(&self.state.key(StoredKind::Manifest), credit).await;
         if is_saved {
             self.credited.extend(used);

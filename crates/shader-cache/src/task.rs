@@ -4,7 +4,12 @@ use std::time::Duration;
 
 use event_listener::Event;
 use warpweft_runtime::internal::Portable;
-use web_time::Instant;
+use web_time::{Instant, SystemTime, UNIX_EPOCH};
+
+/// The seconds since 1970.
+pub(crate) fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
+}
 
 /// Work that has been started.
 pub(crate) struct Task(#[cfg(not(target_family = "wasm"))] std::thread::JoinHandle<()>);

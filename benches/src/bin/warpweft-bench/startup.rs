@@ -199,7 +199,7 @@ fn infer(
         return Err(format!("wrong output: relative error {error:.1e}").into());
     }
     Ok(json!({
-        "startup": started.map_or(0.0, |(_, seconds)| seconds), "first": first, "second": second, "later": later[later.len() / 2],
+        "startup": started.map_or(0.0, |(_, seconds)| seconds), "first": first, "later": later[later.len() / 2],
         "created": created, "host_bytes": host_bytes, "gpu_bytes": gpu_bytes, "error": error,
     }))
 }

@@ -14,9 +14,8 @@ use ed25519_dalek::Signer;
 pub use keys::{PublicKey, SecretKey};
 use serde::{Deserialize, Serialize};
 pub use trust::Trust;
-use web_time::{SystemTime, UNIX_EPOCH};
 
-use crate::{Manifest, ShaderCache, TuningResult, Warmup, manifest::Entry};
+use crate::{Manifest, ShaderCache, TuningResult, Warmup, manifest::Entry, task::now};
 
 const MAGIC: &[u8; 8] = b"WWBUNDLE";
 const VERSION: u32 = 1;
@@ -49,10 +48,6 @@ pub struct Bundle {
 struct Contents {
     shaders: Vec<Entry>,
     hints: Vec<TuningResult>,
-}
-
-fn now() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
 }
 
 impl Bundle {

@@ -3,8 +3,8 @@
 use ed25519_dalek::Signature;
 use warpweft_runtime::internal::Bytes;
 
-use super::{Bundle, Contents, MAGIC, PublicKey, VERSION, keys::public_text, now};
-use crate::{Error, Manifest, Refusal, Result};
+use super::{Bundle, Contents, MAGIC, PublicKey, VERSION, keys::public_text};
+use crate::{Error, Manifest, Refusal, Result, task::now};
 
 /// The keys and the origins that bundles may come from. A new one allows none of either, and no setting accepts a bundle
 /// that is unsigned or has expired. See the example of [`Bundle`].
