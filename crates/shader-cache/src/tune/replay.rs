@@ -1,5 +1,5 @@
-//! The searches against random search, replayed on samples of every candidate: those of a model of a matmul, and any that
-//! `warpweft-bench --timings` recorded on a GPU.
+//! The searches against random search, replayed on the samples of every candidate that `warpweft-bench --timings` recorded
+//! on an H200.
 //!
 //! A replay draws each sample from those of its candidate. Its *regret* is how much slower its pick is than the
 //! best candidate, by the medians of all samples. `--nocapture` shows the table.
@@ -21,54 +21,6 @@ struct Problem {
     knobs: Vec<[u32; 8]>,
     /// For each candidate, in any unit of time.
     samples: Vec<Vec<f64>>,
-}
-
-/// The cycles of an `m` by `k` by `n` product on 132 multiprocessors, in `tile`: its three sides, its threads, and each
-/// thread's rows and columns.
-fn cycles([m, n, k]: [u32; 3], [tile_m, tile_n, depth, threads, rows, columns, ..]: [u32; 8]) -> f64 {
-    let each_unit = (m.div_ceil(tile_m) * n.div_ceil(tile_n)).div_ceil(132);
-    let resident = (65_536 / (threads * (48 + 2 * rows * columns))).clamp(1, 8);
-    let multiplying = f64::from(tile_m * tile_n * depth) / (11.5 * f64::from(rows * columns).sqrt());
-    let (step, steps) = (multiplying.max(f64::from(depth * (tile_m + tile_n)) / 6.0), f64::from(k / depth));
-    4000.0
-        + (f64::from(each_unit) * steps * step).hypot(f64::from(each_unit.div_ceil(resident)) * steps * 500.0)
-}
-
-/// A large and a small space for each of some products. A candidate is up to 10% off the model, and a sample is late by 3%
-/// on average.
-fn modelled() -> Vec<Problem> {
-    let (mut random, mut problems) = (Rng::with_seed(1), Vec::new());
-    let tile = |code: u32| {
-        let [m, n, k, slices] =
-            [16 << (code & 3), 16 << (code >> 2 & 3), 8 << (code >> 4 & 3), 1 << (code >> 6 & 3)];
-        let [rows, columns] = [4 << (code >> 8 & 1), 4 << (code >> 9)];
-        [m, n, k, m / rows * n / columns * slices, rows, columns, slices, 1]
-    };
-    let fits =
-        |&[_, _, k, threads, _, _, slices, _]: &[u32; 8]| (64..=512).contains(&threads) && k / slices >= 4;
-    let tiles: Vec<_> = (0..1024).map(tile).filter(fits).collect();
-    for sizes in [[128, 1152, 384], [8192, 384, 384], [16, 4096, 4096], [512; 3], [2048; 3], [64, 64, 16_384]]
-    {
-        // Hand-picked tiles are all good ones, and so are close together.
-        let mut best = tiles.clone();
-        best.sort_by(|a, b| cycles(sizes, *a).total_cmp(&cycles(sizes, *b)));
-        best.truncate(16);
-        for (knobs, count) in [(tiles.clone(), 4), (best.clone(), 24)] {
-            let sample = |&tile: &[u32; 8]| {
-                let time = cycles(sizes, tile) * (0.9 + 0.2 * random.f64());
-                (0..count).map(|_| time * (1.0 - 0.03 * (1.0 - random.f64()).ln())).collect()
-            };
-            let (samples, default) =
-                (knobs.iter().map(sample).collect(), knobs.iter().position(|&it| it == best[15]));
-            problems.push(Problem {
-                problem: format!("{sizes:?}"),
-                default: default.unwrap(),
-                knobs,
-                samples,
-            });
-        }
-    }
-    problems
 }
 
 fn median(values: &[f64]) -> f64 {
@@ -156,22 +108,13 @@ fn compare(all: &[Problem], large: bool, from_default: bool) -> [f64; 2] {
     [totals[0], totals[1..].iter().copied().fold(f64::INFINITY, f64::min)]
 }
 
-fn both_searches_win(problems: &[Problem]) {
+#[test]
+fn on_recorded_timings_both_searches_beat_random_search() {
+    let lines = include_str!("../../tests/fixtures/timings.jsonl").lines();
+    let problems: Vec<_> = lines.map(|line| serde_json::from_str(line).unwrap()).collect();
     for [ours, random] in
-        [(true, true), (true, false), (false, true)].map(|(large, start)| compare(problems, large, start))
+        [(true, true), (true, false), (false, true)].map(|(large, start)| compare(&problems, large, start))
     {
         assert!(ours < random, "{ours}% against {random}%");
     }
-}
-
-#[test]
-fn on_a_model_both_searches_beat_random_search() {
-    both_searches_win(&modelled());
-}
-
-#[test]
-#[ignore = "it needs the output of `warpweft-bench --timings`, in the file that WARPWEFT_TIMINGS names"]
-fn on_recorded_timings_both_searches_beat_random_search() {
-    let lines = std::fs::read_to_string(std::env::var("WARPWEFT_TIMINGS").unwrap()).unwrap();
-    both_searches_win(&lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect::<Vec<_>>());
 }
