@@ -1,7 +1,7 @@
 //! Giving a program to a launch: its buffers, its parameters, and its part of the shader's key.
 
 use warpweft_runtime::{
-    Buffer, Error, Result,
+    Buffer, Error, Gpu, Result,
     internal::{Launch, binding_lead},
 };
 use warpweft_shaders::kernels::{Expr, Input, Load, Width};
@@ -29,6 +29,13 @@ pub(crate) fn first_element(buffer: &Buffer<u8>, dtype: DType) -> usize {
 /// An output of `len` elements, which takes no memory until a launch writes it.
 pub(crate) fn output(len: usize, dtype: DType) -> Result<Buffer<u8>> {
     Buffer::zeros((len as u64).saturating_mul(dtype.size() as u64))
+}
+
+/// The size of a subgroup, or 1 unless it is fixed: only then is every one full, and can threads be numbered by their lanes.
+pub(crate) fn lanes(gpu: &Gpu) -> u32 {
+    let has = gpu.capabilities();
+    let fixed = has.subgroups.filter(|sizes| sizes.min == sizes.max).map(|sizes| sizes.min);
+    fixed.or(has.cooperative_matrix.map(|units| units.lanes)).unwrap_or(1)
 }
 
 /// Four at a time where runs of `len` elements allow it.

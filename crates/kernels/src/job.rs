@@ -3,8 +3,8 @@
 use warpweft_runtime::{Buffer, Gpu, Result};
 
 use crate::{
-    Convolution, DType, Part, Picking, Product, Program, Reduction, RowOp, Scattering, Sliding, assemble,
-    map, matmul, reduce, rows,
+    Appending, Attending, Convolution, DType, Matrix, Part, Picking, Product, Program, Projection, Reduction,
+    RowOp, Scattering, Sliding, assemble, map, matmul, reduce, rows,
 };
 
 /// One kernel's work. The result is a contiguous buffer.
@@ -67,6 +67,14 @@ pub enum Job {
         /// What becomes of the results.
         epilogue: Program,
     },
+    /// Products with weights, passed through the program as its [`Op::Product`](crate::Op). It needs four bindings of its own.
+    Project(Projection, Program),
+    /// A quantised matrix as f32.
+    Dequantize(Matrix),
+    /// Attention.
+    Attend(Attending),
+    /// A write to attention's cache.
+    Append(Appending),
 }
 
 /// The product of `shape`, saturating.
@@ -101,6 +109,10 @@ impl Job {
             Self::Scatter(scattering) => scattering.run(gpu),
             Self::Slide(sliding, epilogue) => sliding.run(gpu, epilogue),
             Self::Convolve(convolution, epilogue) => convolution.run(gpu, epilogue),
+            Self::Project(projection, epilogue) => projection.run(gpu, epilogue),
+            Self::Dequantize(matrix) => matrix.dequantize(gpu),
+            Self::Attend(attending) => attending.run(gpu),
+            Self::Append(appending) => appending.run(gpu),
             Self::Matmul { product, epilogue } => {
                 product.check().and(epilogue.check(product.len()))?;
                 matmul::run(gpu, product, epilogue)

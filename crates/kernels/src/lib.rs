@@ -1,4 +1,4 @@
-//! GPU launchers for Warpweft's fused elementwise, reduction, indexing, matmul and convolution kernels.
+//! GPU launchers for Warpweft's fused elementwise, reduction, indexing, matmul, convolution and attention kernels.
 //!
 //! A [`Job`] says what to compute, with nothing of any device in it. Running it on a GPU checks it against its
 //! buffers, picks a shader variant and records it. Every job reads its input, or finishes its results, through
@@ -22,6 +22,7 @@
 //! This crate serves `warpweft-tensor`, which is the one to depend on, and its API changes with it.
 
 mod assemble;
+mod attention;
 mod bind;
 mod job;
 mod map;
@@ -34,9 +35,11 @@ mod seams;
 mod select;
 mod variants;
 mod view;
+mod weights;
 mod window;
 
 pub use assemble::Part;
+pub use attention::{Appending, Attending, Heads, MAX_HEAD, Sizes};
 pub use job::Job;
 pub use matmul::{BatchAxis, Convolution, Factor, Product};
 pub use program::Program;
@@ -45,6 +48,9 @@ pub use scatter::Scattering;
 pub use select::{Caller, Picking};
 pub use variants::variants;
 pub use view::{Axis, View};
-pub use warpweft_shaders::kernels::{Binary, DType, Op, Reduction, RowOp, Step, Unary, WindowOp};
+pub use warpweft_shaders::kernels::{
+    Binary, DType, Format, KvFormat, Op, Pairing, Quantization, Reduction, RowOp, Step, Unary, WindowOp,
+};
 pub use warpweft_shaders::math;
+pub use weights::{Matrix, Projection, decode_row, quantize_row, rearrange_row};
 pub use window::{Geometry, Slide, Sliding};

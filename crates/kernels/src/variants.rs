@@ -4,12 +4,15 @@ use smallvec::smallvec;
 use warpweft_shaders::{
     Variant,
     kernels::{
-        Engine, Expr, IndexSelect, Input, Lanes, Load, Map, Matmul, Operand, Reduce, Rows, Scatter, Walk,
-        Width, Window,
+        Append, Attention, Dequantize, Engine, Expr, IndexSelect, Input, Lanes, Load, Map, Matmul, Matvec,
+        Merge, Operand, Reduce, Rows, Scatter, Sweep, Walk, Width, Window,
     },
 };
 
-use crate::{Binary, DType, Op, Reduction, RowOp, Step, Unary, WindowOp, matmul::configs::CONFIGS};
+use crate::{
+    Binary, DType, Format, KvFormat, Op, Pairing, Quantization, Reduction, RowOp, Step, Unary, WindowOp,
+    matmul::configs::CONFIGS, weights,
+};
 
 const FACTORS: [DType; 6] = [DType::F32, DType::F16, DType::U32, DType::I32, DType::BF16, DType::F64];
 const WIDTHS: [Width; 2] = [Width::One, Width::Four];
@@ -19,7 +22,8 @@ const WIDTHS: [Width; 2] = [Width::One, Width::Four];
 /// Fused programs are without number, so this is not every shader there can be. It has every operation on
 /// every type, every way to load and store, and every matmul configuration.
 pub fn variants() -> Vec<Variant> {
-    [maps(), reductions(), rows(), selects(), scatters(), windows(), matmuls()].concat()
+    [maps(), reductions(), rows(), selects(), scatters(), windows(), matmuls(), matvecs(), attentions()]
+        .concat()
 }
 
 fn push(expr: &mut Expr, op: Op, dtype: DType) -> u8 {
@@ -179,10 +183,13 @@ fn matmuls() -> Vec<Variant> {
                 (if turn % 2 == 0 { 8 } else { 16 }, 32, DType::F16, [true; 2]);
         }
         let patches = turn % 3 == 0 && dtype.is_float();
+        let quantization =
+            (turn % 3 == 1 && dtype.widened() == DType::F32).then(|| Quantization::ALL[turn % 10]);
+        let is_rows = patches || quantization.is_some();
         let [a, b] = [0, 1].map(|side| Operand {
             dtype,
-            along_k: patches || bit(side),
-            vector: patches || vector[side],
+            along_k: is_rows || bit(side),
+            vector: is_rows || vector[side],
         });
         let (whole_steps, batch_rank, epilogue) =
             (bit(4), (turn % 3) as u8, epilogue(dtype, WIDTHS[usize::from(turn % 5 != 4)]));
@@ -191,6 +198,7 @@ fn matmuls() -> Vec<Variant> {
             a,
             b,
             patches,
+            quantization,
             whole_steps,
             batch_rank,
             epilogue,
@@ -198,4 +206,48 @@ fn matmuls() -> Vec<Variant> {
         }));
     }
     variants
+}
+
+/// Every format, with the configurations and the options going round.
+fn matvecs() -> Vec<Variant> {
+    let floats = [DType::F32, DType::F16, DType::BF16].map(Format::Floats);
+    let matvec = |(turn, format): (usize, Format)| {
+        let [rows, team] = weights::CONFIGS[turn * 5 % 18];
+        let (lanes, normalized, gated) = ([1, 32, 4][turn % 3], turn % 2 == 0, rows > 1 && turn % 4 < 2);
+        let epilogue = epilogue(DType::F32, Width::One);
+        Variant::of(&Matvec { format, team, rows, lanes, normalized, gated, epilogue, f16: false })
+    };
+    let quantized = Quantization::ALL.iter().copied();
+    let decoders = quantized.clone().step_by(3).map(|quantization| Variant::of(&Dequantize { quantization }));
+    quantized.map(Format::Quantized).chain(floats).enumerate().map(matvec).chain(decoders).collect()
+}
+
+fn attentions() -> Vec<Variant> {
+    use KvFormat::{BF16, F16, F32, Q8};
+    let cases = [
+        (Sweep::Registers { keys: 8 }, 32, 24, [F32, Q8]),
+        (Sweep::Registers { keys: 4 }, 1, 8, [BF16, F32]),
+        (Sweep::Cooperative { keys: 16, size: 16, vector_slabs: true }, 32, 64, [F16, F16]),
+        (Sweep::Cooperative { keys: 16, size: 8, vector_slabs: false }, 32, 16, [F16, Q8]),
+        (Sweep::Stream { heads: 2, partial: true }, 32, 64, [F32, F16]),
+        (Sweep::Stream { heads: 1, partial: false }, 1, 40, [F16, BF16]),
+    ];
+    let attention = |(turn, (sweep, lanes, width, [queries, keys])): (usize, (_, _, _, [_; 2]))| {
+        let (masked, cached) = (turn % 2 == 1, turn % 3 != 0);
+        Variant::of(&Attention {
+            sweep,
+            threads: 64,
+            lanes,
+            width,
+            queries,
+            keys,
+            masked,
+            cached,
+            f16: false,
+        })
+    };
+    let appends = [(F32, None), (F16, Some(Pairing::Halves)), (Q8, Some(Pairing::Neighbours))]
+        .map(|(cache, pairing)| Variant::of(&Append { width: 24, inputs: F32, cache, pairing, f16: false }));
+    let merge = Variant::of(&Merge { results: F16, f16: false });
+    cases.into_iter().enumerate().map(attention).chain(appends).chain([merge]).collect()
 }

@@ -31,6 +31,7 @@ mod error;
 mod files;
 mod grad;
 mod graph;
+mod kv_cache;
 mod layout;
 #[cfg(feature = "ndarray")]
 mod ndarray;
@@ -39,6 +40,7 @@ mod ops;
 mod primitives;
 mod tensor;
 mod transfer;
+mod weights;
 
 pub use axes::{Axes, Axis};
 pub use device::Device;
@@ -46,12 +48,14 @@ pub use element::Element;
 pub use error::{Error, Result};
 pub use grad::{AdamW, Gradients, Sgd, no_grad};
 pub use half::{bf16, f16};
+pub use kv_cache::KvCache;
 pub use operand::Operand;
-pub use ops::{Conv, CustomOp, Pad, PerAxis, Pool, Slice, Slices, Statistics};
+pub use ops::{Attention, Conv, CustomOp, Pad, PerAxis, Pool, Rotary, Slice, Slices, Statistics};
 pub use tensor::Tensor;
 #[cfg(any(feature = "npy", feature = "safetensors"))]
 pub use warpweft_io as io;
-pub use warpweft_kernels::DType;
+pub use warpweft_kernels::{DType, KvFormat, Pairing, Quantization};
 pub use warpweft_runtime as runtime;
 #[cfg(feature = "cache")]
 pub use warpweft_shader_cache as cache;
+pub use weights::Weights;

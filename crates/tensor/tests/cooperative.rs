@@ -1,4 +1,4 @@
-//! Products of halves on matrix units. Few drivers have them, so this target runs only when it is named, and
+//! Products and attention of halves on matrix units. Few drivers have them, so this target runs only when it is named, and
 //! then fails without them: `cargo xtask test cooperative` finds a driver that will do.
 
 #[allow(dead_code, unused_imports, reason = "the suite uses the rest")]
@@ -9,13 +9,12 @@ use std::sync::{Arc, LazyLock};
 
 use reference::{
     Array, Place, assert_close, assert_exact,
-    products::{Case, Steering, configurations, evaluate_with},
+    attention::Case as Attending,
+    blocks::{check_product, shuffled},
+    products::{Case, Steering, configurations, evaluate_with, offered},
     windows::Convolution,
 };
-use warpweft_tensor::{
-    DType, Device, Result,
-    runtime::{AdapterKind, GpuConfig},
-};
+use warpweft_tensor::{DType, Device, KvFormat, Pairing, Quantization, Result, runtime::GpuConfig};
 
 const HALVES: [DType; 2] = [DType::F16; 2];
 
@@ -31,7 +30,7 @@ fn on_matrix_units(dtype: DType) -> Result<Vec<&'static str>> {
 }
 
 fn is_software() -> bool {
-    DEVICE.as_gpu().is_some_and(|gpu| gpu.info().kind == AdapterKind::Software)
+    reference::products::is_software(&DEVICE)
 }
 
 /// The tests that call [`for_each`].
@@ -126,4 +125,36 @@ fn sums_are_kept_in_f32() -> Result<()> {
         );
         Ok(())
     })
+}
+
+#[test]
+fn quantised_weights() -> Result<()> {
+    let formats = if is_software() { &[Quantization::Q8_0, Quantization::Q3K] } else { Quantization::ALL };
+    let names = on_matrix_units(DType::F16)?;
+    for (turn, &format) in formats.iter().enumerate() {
+        let name = names[names.len() - 1 - turn % names.len()];
+        check_product(&shuffled(format, [70, 3 * format.block_len()], &DEVICE)?, 21, DType::F16, Some(name))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn attention() -> Result<()> {
+    for &width in if is_software() { &[16][..] } else { &[16, 64, 80, 128] } {
+        let case =
+            Attending { causal: true, scale: 6.0, ..Attending::new([1, 2, 1, 140, 150, width], DType::F16) };
+        case.check(&DEVICE)?;
+        let names = offered();
+        assert!(names.iter().all(|name| name.starts_with("mma")), "{names:?}");
+        for &name in &names[if is_software() { names.len() } else { 1 }..] {
+            Attending { configuration: Some(name), causal: false, ..case }.check(&DEVICE)?;
+        }
+    }
+    Attending { masked: true, ..Attending::new([2, 1, 1, 20, 9, 16], DType::F16) }.check(&DEVICE)?;
+    Attending::new([1, 2, 1, 40, 40, 16], DType::F16).check_cached(
+        KvFormat::Q8,
+        Some(Pairing::Halves),
+        &[20, 20],
+        &DEVICE,
+    )
 }

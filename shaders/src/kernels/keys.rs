@@ -1,8 +1,8 @@
 //! Which stored keys of the tensor kernels are sound.
 
 use super::{
-    CooperativeTile, Engine, Expr, IndexSelect, Map, Matmul, Op, Reduce, Rows, Scatter, Step, THREADS, Tile,
-    Walk, Window,
+    Append, Attention, CooperativeTile, DType, Dequantize, Engine, Expr, Format, IndexSelect, Map, Matmul,
+    Matvec, Merge, Op, Reduce, Rows, Scatter, Step, Sweep, THREADS, Tile, Walk, Window,
 };
 use crate::keys::{Rebuilt, parse};
 
@@ -13,6 +13,11 @@ pub(crate) fn rebuild(family: &str, key: &str) -> Rebuilt {
     parse(family, key, is_map)
         .or_else(|| parse(family, key, is_matmul))
         .or_else(|| parse(family, key, is_rows))
+        .or_else(|| parse(family, key, is_matvec))
+        .or_else(|| parse(family, key, is_attention))
+        .or_else(|| parse(family, key, |it: &Append| is_width(it.width)))
+        .or_else(|| parse(family, key, |_: &Merge| true))
+        .or_else(|| parse(family, key, |_: &Dequantize| true))
         .or_else(|| parse(family, key, |it: &Reduce| is_program(&it.expr)))
         .or_else(|| parse(family, key, |it: &Scatter| is_program(&it.values)))
         .or_else(|| parse(family, key, |it: &IndexSelect| is_program(&it.source) && is_program(&it.indices)))
@@ -56,6 +61,32 @@ fn is_rows(rows: &Rows) -> bool {
         && (1..=32).contains(&rows.held)
         && is_program(&rows.input)
         && is_program(&rows.epilogue)
+}
+
+fn is_matvec(matvec: &Matvec) -> bool {
+    matches!(matvec.format, Format::Quantized(_) | Format::Floats(DType::F32 | DType::F16 | DType::BF16))
+        && powers_of_two(&[matvec.team], 8, THREADS)
+        && powers_of_two(&[matvec.rows], 1 + u32::from(matvec.gated), 8)
+        && powers_of_two(&[matvec.lanes], 1, 128)
+        && is_program(&matvec.epilogue)
+}
+
+fn is_width(width: u32) -> bool {
+    width.is_multiple_of(8) && (8..=Attention::MAX_WIDTH).contains(&width)
+}
+
+fn is_attention(attention: &Attention) -> bool {
+    let sweeps = match attention.sweep {
+        Sweep::Registers { keys } => powers_of_two(&[keys], 4, 64),
+        Sweep::Cooperative { keys, size, .. } => {
+            powers_of_two(&[size], 8, 16) && powers_of_two(&[keys, attention.lanes], size, 64)
+        }
+        Sweep::Stream { heads, .. } => (1..=8).contains(&heads),
+    };
+    sweeps
+        && is_width(attention.width)
+        && powers_of_two(&[attention.lanes], 1, 128)
+        && powers_of_two(&[attention.threads], attention.lanes.max(attention.team()), 1024)
 }
 
 fn powers_of_two(sizes: &[u32], least: u32, most: u32) -> bool {

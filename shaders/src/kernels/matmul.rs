@@ -3,7 +3,9 @@
 use askama::Template;
 use serde::{Deserialize, Serialize};
 
-use super::{DType, Expr, SlideParams, Width, library::Library, output::Output};
+use super::{
+    DType, Expr, Quantization, SlideParams, Width, library::Library, output::Output, quantization::Planes,
+};
 use crate::{Binding, Interface, Param, Shader, params, render, shader::sealed::Sealed};
 
 /// How a workgroup of plain threads divides its tile. Sizes are powers of two, and at least 4.
@@ -118,6 +120,10 @@ pub struct Matmul {
     /// distance between images of the output then follow [`MatmulParams`], `b_stride` is the vectors between two
     /// pixels, and `b_k_stride` those of one tap.
     pub patches: bool,
+    /// Set where the right factor is rows of planes, of which `b_stride` is the words in one. Its [`Operand`] is then what
+    /// they are decoded to, as vectors along K.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quantization: Option<Quantization>,
     /// Whether K is a whole number of steps, so that no load needs a mask. For patches, whether the channels are.
     pub whole_steps: bool,
     /// The number of batch axes.
@@ -174,6 +180,7 @@ struct Loader {
     threads: u32,
     whole_steps: bool,
     patches: bool,
+    quantized: bool,
 }
 
 impl Loader {
@@ -189,6 +196,7 @@ impl Loader {
 
     fn element(&self) -> &'static str {
         match self.operand.vector {
+            _ if self.quantized => "u32",
             true if self.vector == 8 => "vec4<u32>",
             true => self.operand.dtype.stored(Width::Four),
             false => self.operand.dtype.stored(Width::One),
@@ -197,7 +205,11 @@ impl Loader {
 
     /// The type in which a load waits to be staged. Packed halves stay packed, so nothing waits for them early.
     fn held(&self) -> &'static str {
-        if self.operand.vector { self.element() } else { self.operand.dtype.register(Width::Four) }
+        match self.operand.vector {
+            _ if self.quantized => "Run",
+            true => self.element(),
+            false => self.operand.dtype.register(Width::Four),
+        }
     }
 }
 
@@ -240,6 +252,7 @@ impl Matmul {
             threads,
             whole_steps,
             patches: self.patches && name == "b",
+            quantized: self.quantization.is_some() && name == "b",
         })
     }
 }
@@ -253,7 +266,8 @@ impl Shader for Matmul {
         let [m, n, k] = self.engine.extent();
         let engine = if matches!(self.engine, Engine::Cooperative(_)) { " cooperative" } else { "" };
         let name = if self.patches { "convolution" } else { "matmul" };
-        format!("{name} {}{engine} {m}x{n}x{k}{}", self.a.dtype, self.epilogue.summary())
+        let weights = self.quantization.map(|format| format!(" by {format}")).unwrap_or_default();
+        format!("{name} {}{weights}{engine} {m}x{n}x{k}{}", self.a.dtype, self.epilogue.summary())
     }
 
     fn matrix_units(&self) -> Option<[u32; 2]> {
@@ -298,6 +312,9 @@ impl Shader for Matmul {
             render(self),
             render(&loaders[0]),
             render(&loaders[1]),
+            self.quantization
+                .map(|quantization| render(&Planes { quantization, name: "b" }))
+                .unwrap_or_default(),
             engine,
             epilogue,
             render(&self.output()),

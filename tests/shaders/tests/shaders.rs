@@ -4,7 +4,8 @@ use naga::{Module, TypeInner, back, valid};
 use warpweft_shaders::{
     Target, Variant,
     kernels::{
-        IndexSelectParams, MapParams, MatmulParams, ReduceParams, RowsParams, ScatterParams, WindowParams,
+        AppendParams, AttentionParams, DequantizeParams, IndexSelectParams, MapParams, MatmulParams,
+        MatvecParams, MergeParams, ReduceParams, RowsParams, ScatterParams, WindowParams,
     },
 };
 
@@ -40,6 +41,11 @@ fn parameters_lie_where_rust_puts_them() {
         ScatterParams::OFFSETS,
         WindowParams::OFFSETS,
         MatmulParams::OFFSETS,
+        MatvecParams::OFFSETS,
+        DequantizeParams::OFFSETS,
+        AttentionParams::OFFSETS,
+        MergeParams::OFFSETS,
+        AppendParams::OFFSETS,
     ];
     for variant in warpweft_kernels::variants() {
         let (module, _) = validate(&variant, Target { immediates: true, browser: false });

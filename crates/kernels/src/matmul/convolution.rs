@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 use warpweft_runtime::{Buffer, Error, Gpu, Result};
 
-use super::{BatchAxis, Factor, Operands, Product, factor::Access, plan::Plan};
+use super::{BatchAxis, Factor, Operands, Product, Right, factor::Access, plan::Plan};
 use crate::{DType, Geometry, Program, map};
 
 /// A convolution of floats, giving `[images, groups, filters, height, width]` in their widened type.
@@ -65,7 +65,7 @@ impl Convolution {
         let operands = Operands {
             buffers: [weights, image],
             access: [Access { along_k: true, vector: true }; 2],
-            patches: Some(geometry),
+            right: Right::Patches(geometry),
         };
         let launch = |gpu: &Gpu, plan: &Plan| {
             map::finished(gpu, epilogue, product.dtype(), |epilogue| {
@@ -74,7 +74,7 @@ impl Convolution {
         };
         launch(
             gpu,
-            &Plan::new(gpu, &product, Some(geometry), epilogue, |gpu, plan| launch(gpu, plan).map(drop))?,
+            &Plan::new(gpu, &product, operands.right, epilogue, |gpu, plan| launch(gpu, plan).map(drop))?,
         )
     }
 }

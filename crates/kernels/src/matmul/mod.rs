@@ -6,7 +6,8 @@ mod factor;
 mod menu;
 mod plan;
 mod product;
-mod trial;
+mod quantized;
+pub(crate) mod trial;
 
 use std::borrow::Cow;
 
@@ -14,11 +15,12 @@ pub use convolution::Convolution;
 use factor::Access;
 use plan::Plan;
 pub use product::{BatchAxis, Factor, Product};
+pub(crate) use quantized::by_quantized;
 use warpweft_runtime::{Buffer, Gpu, Result, internal::Launch};
 use warpweft_shaders::kernels::{Matmul, MatmulParams, Operand};
 
 use crate::{
-    Geometry, Program,
+    Format, Geometry, Program, Projection,
     bind::{first_element, output, width_for, word},
     map,
 };
@@ -37,7 +39,7 @@ pub(crate) fn run(gpu: &Gpu, product: &Product, epilogue: &Program) -> Result<Bu
     let mut product = Cow::Borrowed(product);
     factor::gather(gpu, &mut product, 0).and_then(|()| factor::gather(gpu, &mut product, 1))?;
     let launch = |gpu: &Gpu, plan: &Plan| run_by(gpu, &product, plan, epilogue);
-    launch(gpu, &Plan::new(gpu, &product, None, epilogue, |gpu, plan| launch(gpu, plan).map(drop))?)
+    launch(gpu, &Plan::new(gpu, &product, Right::Matrix, epilogue, |gpu, plan| launch(gpu, plan).map(drop))?)
 }
 
 fn run_by(gpu: &Gpu, product: &Product, plan: &Plan, epilogue: &Program) -> Result<Buffer<u8>> {
@@ -56,25 +58,34 @@ fn run_by(gpu: &Gpu, product: &Product, plan: &Plan, epilogue: &Program) -> Resu
             access.vector = true;
         }
     }
-    let operands = Operands { buffers: [product.reach(0)?, product.reach(1)?], access, patches: None };
+    let operands = Operands { buffers: [product.reach(0)?, product.reach(1)?], access, right: Right::Matrix };
     map::finished(gpu, epilogue, product.dtype(), |epilogue| {
         multiply(gpu, &product, plan, &operands, epilogue)
     })
 }
 
+/// What the right factor is.
+#[derive(Clone, Copy)]
+enum Right<'a> {
+    Matrix,
+    /// The patches of images, for a convolution.
+    Patches(Geometry),
+    /// The quantised matrix of this projection.
+    Planes(&'a Projection),
+}
+
 /// What the loaders are given.
-struct Operands {
+struct Operands<'a> {
     buffers: [Buffer<u8>; 2],
     access: [Access; 2],
-    /// For a convolution, how the right factor comes from images.
-    patches: Option<Geometry>,
+    right: Right<'a>,
 }
 
 fn multiply(
     gpu: &Gpu,
     product: &Product,
     plan: &Plan,
-    operands: &Operands,
+    operands: &Operands<'_>,
     epilogue: &Program,
 ) -> Result<Buffer<u8>> {
     let splits = product.k.div_ceil(plan.chunk);
@@ -90,7 +101,7 @@ fn launch(
     gpu: &Gpu,
     product: &Product,
     plan: &Plan,
-    Operands { buffers, access, patches }: &Operands,
+    Operands { buffers, access, right }: &Operands<'_>,
     epilogue: &Program,
 ) -> Result<Buffer<u8>> {
     let (engine, out) = (plan.config.engine, output(epilogue.len, epilogue.dtype())?);
@@ -104,7 +115,13 @@ fn launch(
         Ok([first_element(&buffers[side], dtype), stride, k_stride].map(|count| (count / units[side]) as u32))
     };
     let ([a_first, a_stride, a_k_stride], [b_first, b_stride, b_k_stride]) = (place(0)?, place(1)?);
-    let b_k_stride = patches.map_or(b_k_stride, |geometry| (geometry.channels / units[1]) as u32);
+    let (patches, quantization, b_stride, b_k_stride) = match *right {
+        Right::Patches(geometry) => (Some(geometry), None, b_stride, (geometry.channels / units[1]) as u32),
+        Right::Planes(Projection { matrix, .. }) if let Format::Quantized(quantization) = matrix.format => {
+            (None, Some(quantization), word(matrix.pitch() / 4)?, 0)
+        }
+        _ => (None, None, b_stride, b_k_stride),
+    };
     let (m, n, k, chunk) = (word(product.m)?, word(product.n)?, word(product.k)?, word(plan.chunk)?);
     let (splits, split_stride, out_stride) =
         (k.div_ceil(chunk), word(product.len())?, product.out_stride as u32);
@@ -140,7 +157,17 @@ fn launch(
         * product.matrices() as u64;
     launch.run(
         gpu,
-        &Matmul { engine, a, b, patches: patches.is_some(), whole_steps, batch_rank, epilogue, f16 },
+        &Matmul {
+            engine,
+            a,
+            b,
+            patches: patches.is_some(),
+            quantization,
+            whole_steps,
+            batch_rank,
+            epilogue,
+            f16,
+        },
         groups,
     )?;
     Ok(out)

@@ -8,13 +8,13 @@ use warpweft_runtime::{
 };
 
 use super::{
-    Product,
+    Product, Right,
     configs::{Config, Hardware},
     factor::{Access, repacked_len},
     menu::{Menu, Range},
     trial,
 };
-use crate::{DType, Geometry, Program};
+use crate::{DType, Format, Program, weights};
 
 // Costs in cycles, fitted on an H100.
 /// From a workgroup's start to its first slab, and from its last to its end.
@@ -63,11 +63,11 @@ struct Plans {
 }
 
 impl Plan {
-    /// The plan to `launch` `product` with. `patches` is its geometry, if it is a convolution.
+    /// The plan to `launch` `product` with.
     pub(super) fn new(
         gpu: &Gpu,
         product: &Product,
-        patches: Option<Geometry>,
+        right: Right<'_>,
         epilogue: &Program,
         launch: impl Fn(&Gpu, &Self) -> Result<()>,
     ) -> Result<Self> {
@@ -83,32 +83,35 @@ impl Plan {
             .best
             .ok_or_else(|| Error::Limit("matmul: this device's workgroups are too small".into()))?;
 
-        let family = match product.dtype() {
-            DType::F64 => "matmul_f64",
-            _ if patches.is_some() && problem.is_halves() => "conv_f16",
-            _ if patches.is_some() => "conv_f32",
+        let family = match (product.dtype(), right) {
+            (DType::F64, _) => "matmul_f64",
+            (_, Right::Planes(_)) => "matmul_quantized",
+            (_, Right::Patches(_)) if problem.is_halves() => "conv_f16",
+            (_, Right::Patches(_)) => "conv_f32",
             _ if problem.is_halves() => "matmul_f16",
-            DType::F32 => "matmul_f32",
+            (DType::F32, _) => "matmul_f32",
             _ => "matmul_int",
         };
         let (sizes, Menu { configs, candidates, usual }) =
             ([problem.matrices, problem.m, problem.n, problem.k], &*plans.menu);
         let (dtypes, along_k) = (problem.dtypes, [0, 1].map(|side| Access::is_along_k(product, side)));
+        let stored = match right {
+            Right::Planes(projection) if let Format::Quantized(format) = projection.matrix.format => {
+                format as u8
+            }
+            _ => dtypes[1] as u8,
+        };
         let choice = Choice {
             family,
-            kind: u32::from_le_bytes([
-                dtypes[0] as u8,
-                dtypes[1] as u8,
-                along_k[0].into(),
-                along_k[1].into(),
-            ]),
+            kind: u32::from_le_bytes([dtypes[0] as u8, stored, along_k[0].into(), along_k[1].into()]),
             sizes: &sizes.map(|size| size as u64),
             candidates,
             usual: *usual,
             default,
-            trial: &|| match patches {
-                Some(geometry) => trial::convolution(geometry, dtypes[0]),
-                None => trial::product(sizes, dtypes, along_k),
+            trial: &|| match right {
+                Right::Patches(geometry) => trial::convolution(geometry, dtypes[0]),
+                Right::Planes(projection) => weights::made_up(projection),
+                Right::Matrix => trial::product(sizes, dtypes, along_k),
             },
         };
         let plan = |index| if index == default { best } else { problem.plan(configs[index]) };

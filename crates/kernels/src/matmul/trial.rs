@@ -19,7 +19,7 @@ const MOST_ELEMENTS: usize = 1 << 24;
 /// Sums of this many products of 3 by 3 are still exact in f32.
 const LONGEST_SUM: usize = 1 << 20;
 
-fn elements(len: usize, dtype: DType, seed: u64) -> Buffer<u8> {
+pub(crate) fn elements(len: usize, dtype: DType, seed: u64) -> Buffer<u8> {
     let bits = [0u8, 1, 2, 3].map(|value| match dtype {
         DType::F16 => [0, 0x3c00, 0x4000, 0x4200][usize::from(value)],
         DType::BF16 => u64::from(f32::from(value).to_bits() >> 16),
@@ -34,7 +34,7 @@ fn elements(len: usize, dtype: DType, seed: u64) -> Buffer<u8> {
     Buffer::from_vec(bytes)
 }
 
-fn running(job: Job) -> Result<Run> {
+pub(crate) fn running(job: Job) -> Result<Run> {
     Ok(Box::new(move |gpu| Ok(vec![job.run(gpu)?])))
 }
 

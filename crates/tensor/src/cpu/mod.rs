@@ -8,6 +8,7 @@
 //! No result depends on the number of threads.
 
 mod assemble;
+mod attention;
 mod convolution;
 mod gather;
 mod index;
@@ -28,6 +29,7 @@ mod steps;
 #[cfg(all(test, not(target_family = "wasm")))]
 mod tests;
 mod threads;
+pub(crate) mod weights;
 mod wide;
 mod window;
 
@@ -54,6 +56,10 @@ pub(crate) fn run(job: &Job) -> Result<Buffer<u8>> {
         Job::Scatter(scattering) => scatter::run(scattering),
         Job::Slide(sliding, epilogue) => window::run(sliding, epilogue),
         Job::Convolve(convolution, epilogue) => convolution::run(convolution, epilogue),
+        Job::Project(projection, epilogue) => weights::project(projection, epilogue),
+        Job::Dequantize(matrix) => weights::dequantize(matrix),
+        Job::Attend(attending) => attention::attend(attending),
+        Job::Append(appending) => attention::append(appending),
         Job::Matmul { product, epilogue } => matmul::run(product, epilogue),
     };
     output?.into_buffer()

@@ -61,3 +61,16 @@ pub(super) fn store(dtype: DType, words: &[u32], out: &mut [u8]) {
         _ => out.copy_from_slice(cast_slice(words)),
     }
 }
+
+/// Widens `bytes`, which are f32, f16 or bf16 and aligned for that, to `values`.
+pub(super) fn load(dtype: DType, bytes: &[u8], values: &mut [f32]) {
+    match dtype {
+        DType::BF16 => {
+            vectorized!(for (value, &bits) in values.iter_mut().zip(cast_slice::<u8, u16>(bytes)) {
+                *value = f32::from_bits(u32::from(bits) << 16);
+            })
+        }
+        DType::F16 => cast_slice::<u8, f16>(bytes).convert_to_f32_slice(values),
+        _ => values.copy_from_slice(cast_slice(bytes)),
+    }
+}

@@ -104,3 +104,18 @@ pub(super) fn fold<T: Copy>(
     }
     total
 }
+
+/// The sum of the products of `a` and `b`, in an order that depends on their length alone.
+pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
+    vectorized!({
+        let ((a, a_rest), (b, b_rest), mut lanes) =
+            (a.as_chunks::<LANES>(), b.as_chunks::<LANES>(), [0.0; LANES]);
+        for (a, b) in a.iter().zip(b) {
+            for at in 0..LANES {
+                lanes[at] += a[at] * b[at];
+            }
+        }
+        let rest: f32 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
+        fold(&std::hint::black_box(lanes), 0.0, |lane| lane, |a, b| a + b) + rest
+    })
+}

@@ -3,8 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use warpweft_kernels::{
-    BatchAxis, Caller, Convolution, Factor, Geometry, Job, Part, Picking, Product, Program, Reduction, RowOp,
-    Scattering, Sliding, WindowOp,
+    Attending, BatchAxis, Caller, Convolution, Factor, Format, Geometry, Job, Matrix, Part, Picking, Product,
+    Program, Projection, Reduction, RowOp, Scattering, Sizes, Sliding, WindowOp,
 };
 use warpweft_runtime::{Buffer, internal::is_unique};
 
@@ -37,6 +37,12 @@ pub(crate) enum Kernel {
     Sort(Arc<Ordering>, usize),
     /// The running sums of each row, of this length, of a whole input.
     Scan(usize),
+    /// Of whole vectors, the whole rows of a matrix, and with an epsilon the whole gain of a norm; as in a [`Projection`].
+    Project { format: Format, epsilon: Option<f32>, gated: bool },
+    /// Of the whole rows of a matrix.
+    Dequantize(Format),
+    /// Of queries, keys and values that are in runs, and perhaps a mask with four axes.
+    Attend { causal: bool, scale: f32 },
 }
 
 /// One sort of rows, shared by the nodes of its two results so that it runs once.
@@ -71,6 +77,7 @@ impl Kernel {
         match self {
             Self::Matmul | Self::Convolve(_) | Self::Slide(..) => Some(Job::MAX_INPUTS - 2),
             Self::Rows(..) => Some(Job::MAX_INPUTS - 1),
+            Self::Project { .. } => Some(Job::MAX_INPUTS - 4),
             _ => None,
         }
     }
@@ -144,6 +151,23 @@ impl Kernel {
                     places.iter().enumerate().skip(base.is_some().into()).map(part).collect::<Result<_>>()?;
                 Job::Assemble { len: node.len, dtype: node.dtype, base, parts }
             }
+            Self::Project { format, epsilon, gated } => {
+                let (rows, columns) = (inputs[1].shape()[0], first.shape()[first.rank() - 1]);
+                let matrix = Matrix { buffer: stored(&inputs[1]).clone(), format, rows, columns };
+                let norm = epsilon.map(|epsilon| (stored(&inputs[2]).clone(), epsilon));
+                let vectors = stored(first).clone();
+                Job::Project(Projection { vectors, dtype: first.dtype(), matrix, norm, gated }, epilogue()?)
+            }
+            Self::Dequantize(format) => {
+                let rows = first.shape()[0];
+                Job::Dequantize(Matrix {
+                    buffer: stored(first).clone(),
+                    format,
+                    rows,
+                    columns: node.len / rows,
+                })
+            }
+            Self::Attend { causal, scale } => Job::Attend(attending(inputs, causal, scale)?),
             Self::Sort(ref ordering, wanted) => {
                 if ordering.results.get().is_none() {
                     let results = match gpu {
@@ -163,6 +187,24 @@ impl Kernel {
         };
         node.device.run(&job)
     }
+}
+
+fn attending(inputs: &[Input], causal: bool, scale: f32) -> Result<Attending> {
+    let ([batch, heads, queries, width], [_, kv_heads, keys, _]) = (inputs[0].dims()?, inputs[1].dims()?);
+    let mask = |mask: &Input| {
+        Ok::<_, crate::Error>((
+            stored(mask).slice(mask.layout.offset as u64..)?,
+            [0, 1, 2, 3].map(|axis| mask.layout.strides[axis]),
+        ))
+    };
+    Ok(Attending {
+        sizes: Sizes { batch, heads, kv_heads, queries, keys, width },
+        inputs: [inputs[0].heads()?, inputs[1].heads()?, inputs[2].heads()?],
+        mask: inputs.get(3).map(mask).transpose()?,
+        causal,
+        scale,
+        position: None,
+    })
 }
 
 /// The layout in which the graph sees the product of `factors`.

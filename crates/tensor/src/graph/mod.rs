@@ -8,6 +8,7 @@ mod eval;
 mod fuse;
 mod kernel;
 mod node;
+mod patterns;
 
 pub(crate) use eval::evaluate;
 pub(crate) use kernel::{Kernel, Ordering};

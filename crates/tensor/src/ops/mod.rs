@@ -5,6 +5,7 @@
 
 mod activation;
 mod assemble;
+mod attention;
 mod binary;
 mod conv;
 mod correlate;
@@ -12,6 +13,7 @@ mod create;
 mod custom;
 mod einsum;
 mod index;
+mod linear;
 mod loss;
 mod mask;
 mod matmul;
@@ -22,6 +24,7 @@ mod pieces;
 mod pool;
 mod reduce;
 mod resize;
+mod rotary;
 mod scatter;
 mod slice;
 mod sort;
@@ -30,8 +33,11 @@ mod unary;
 mod view;
 
 pub use assemble::Pad;
+pub use attention::Attention;
+pub(crate) use attention::sizes_of;
 pub use conv::{Conv, PerAxis};
 pub use custom::CustomOp;
 pub use normalize::Statistics;
 pub use pool::Pool;
+pub use rotary::Rotary;
 pub use slice::{Slice, Slices};

@@ -6,7 +6,7 @@ use crate::{Result, Tensor};
 
 impl Tensor {
     /// The most elements of its dtype that a kernel can reach.
-    pub(super) fn room(&self) -> usize {
+    pub(crate) fn room(&self) -> usize {
         self.device().room(self.dtype())
     }
 
@@ -35,7 +35,7 @@ impl Tensor {
     }
 
     /// `op` of each piece of at most `most` positions along `axis`, joined along `joined`.
-    pub(super) fn in_pieces(
+    pub(crate) fn in_pieces(
         &self,
         [axis, joined]: [usize; 2],
         most: usize,

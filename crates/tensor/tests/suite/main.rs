@@ -8,6 +8,7 @@
 mod backends;
 mod reference;
 
+mod attention;
 mod binary;
 mod cases;
 mod casts;
@@ -34,6 +35,7 @@ mod seams;
 mod sorting;
 mod unary;
 mod views;
+mod weights;
 mod wide;
 
 type Outcome = warpweft_tensor::Result<()>;

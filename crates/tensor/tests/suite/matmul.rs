@@ -10,7 +10,7 @@ use crate::{
     backends::{BASELINE, GPU, open},
     reference::{
         Array, Place, assert_close, assert_exact,
-        products::{Case, configurations, tuners_tiles},
+        products::{Case, configurations, is_software, tuners_tiles},
     },
 };
 
@@ -72,7 +72,7 @@ fn the_tiles_that_only_a_tuner_picks(device: &Device) -> Outcome {
     let mut names = tuners_tiles(device)?;
     assert!(names.len() > 100, "{names:?}");
     fastrand::Rng::with_seed(1).shuffle(&mut names);
-    if device.as_gpu().is_some_and(|gpu| gpu.info().kind == AdapterKind::Software) {
+    if is_software(device) {
         names.truncate(3);
     }
     let check = |(name, turn): (&&'static str, usize)| {

@@ -29,7 +29,8 @@ var<workgroup> {{name}}_slab: array<Slot, TILE_K * {{name|upper}}_STRIDE>;
 fn {{name}}_at(outer: u32, k: u32) -> u32 { return k * {{name|upper}}_STRIDE + outer / SLOT; }
 {%- endif %}
 
-fn {{name}}_stage(index: u32, held: vec4<u32>) {
+fn {{name}}_stage(index: u32, loaded: {{loader.held()}}) {
+    let held = {% if loader.quantized %}b_decode(loaded){% else %}loaded{% endif %};
     let run = {{name}}_run(index);
     let at = {{name}}_at(run.x, run.y);
     {%- if tile.vector_slabs %}

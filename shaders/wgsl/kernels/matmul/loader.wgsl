@@ -17,6 +17,8 @@ fn {{name}}_run(run: u32) -> vec2<u32> {
 }
 {% if patches %}
 {% include "kernels/matmul/patches.wgsl" %}
+{% else if quantized %}
+{% include "kernels/matmul/blocks.wgsl" %}
 {% else %}
 {%- if !operand.vector %}
 fn {{name}}_element(base: u32, outer: u32, k: u32, k_end: u32) -> {{operand.dtype.widened()}} {

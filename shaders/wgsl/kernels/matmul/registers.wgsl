@@ -33,7 +33,7 @@ fn write_quad(at: u32, stride: u32, v: Quad) {
 {% for loader in loaders %}
 fn {{loader.name}}_stage(index: u32, held: {{loader.held()}}) {
     let run = {{loader.name}}_run(index);
-    let v = {% if loader.operand.vector && loader.operand.dtype.size() == 2 %}unpack4_{{loader.operand.dtype}}(held){% else %}held{% endif %};
+    let v = {% if loader.quantized %}b_decode(held){% else if loader.operand.vector && loader.operand.dtype.size() == 2 %}unpack4_{{loader.operand.dtype}}(held){% else %}held{% endif %};
     write_quad({{loader.name}}_at(run.x, run.y), {% if loader.operand.along_k %}{{loader.outer}}u{% else %}1u{% endif %}, v);
 }
 {% endfor %}

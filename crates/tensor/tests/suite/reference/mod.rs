@@ -1,6 +1,8 @@
 //! What the answers should be: plain maths in f64, and the means of holding a tensor against it.
 
 mod array;
+pub(crate) mod attention;
+pub(crate) mod blocks;
 mod compare;
 mod place;
 pub(crate) mod products;

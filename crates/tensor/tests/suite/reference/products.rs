@@ -7,7 +7,10 @@ use std::{
 
 use warpweft_tensor::{
     DType, Device, Result, Tensor,
-    runtime::internal::{Candidate, Choice, Hooks},
+    runtime::{
+        AdapterKind,
+        internal::{Candidate, Choice, Hooks},
+    },
 };
 
 use super::{array::Array, compare::assert_exact, place::Place};
@@ -44,7 +47,16 @@ impl Hooks for Steering {
 /// The hand-picked configurations that `device`, which has [`Steering`], offers for factors of `dtype`.
 pub(crate) fn configurations(dtype: DType, device: &Device) -> Result<Vec<&'static str>> {
     Case::new(&[8, 8], &[8, 8]).of([dtype; 2]).check(device)?;
-    Ok(OFFERED.with_borrow(|[usual, _]| usual.clone()))
+    Ok(offered())
+}
+
+/// The hand-picked configurations of the last tunable kernel that this thread launched.
+pub(crate) fn offered() -> Vec<&'static str> {
+    OFFERED.with_borrow(|[usual, _]| usual.clone())
+}
+
+pub(crate) fn is_software(device: &Device) -> bool {
+    device.as_gpu().is_some_and(|gpu| gpu.info().kind == AdapterKind::Software)
 }
 
 /// The further tiles that it offers a tuner for f32.
@@ -100,7 +112,7 @@ impl<'a> Case<'a> {
     }
 }
 
-/// Computes `tensor`, whose first matmul runs under `configuration` if there is one.
+/// Computes `tensor`, whose first tunable kernel runs under `configuration` if there is one.
 pub(crate) fn evaluate_with(configuration: Option<&'static str>, tensor: &Tensor) -> Result<Tensor> {
     FORCED.set(configuration);
     let result = tensor.eval()?;
