@@ -1,5 +1,5 @@
-//! Reads and writes array files: NumPy's `.npy` and `.npz`, and safetensors, each behind a feature of that name. The
-//! `table` module streams the columns of tables, with the features `csv`, `gzip`, `parquet` and `arrow`.
+//! Reads and writes array files: NumPy's `.npy` and `.npz`, and safetensors, each behind a feature of that name; `gguf`
+//! reads the headers of those files. The `table` module streams the columns of tables, with the features `csv`, `gzip`, `parquet` and `arrow`.
 //!
 //! Every array format yields an [`Array`]: little-endian bytes in C order, ready to upload. The crate has no GPU
 //! code. Readers and writers work on any stream, in a browser too; functions that take a path are native only.
@@ -32,6 +32,8 @@ mod element;
 mod error;
 #[cfg(all(feature = "replace", not(target_family = "wasm")))]
 mod file;
+#[cfg(feature = "gguf")]
+pub mod gguf;
 #[cfg(feature = "npy")]
 pub mod npy;
 #[cfg(feature = "npz")]

@@ -18,10 +18,12 @@
 //! ```
 
 mod header;
+mod index;
 mod reader;
 mod writer;
 
-pub use reader::{Reader, TensorInfo};
+pub use index::{Index, TensorInfo};
+pub use reader::Reader;
 #[cfg(not(target_family = "wasm"))]
 pub use writer::save;
 pub use writer::write;

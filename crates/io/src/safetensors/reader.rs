@@ -1,32 +1,23 @@
 //! Reading tensors one at a time.
 
 use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::PathBuf;
 #[cfg(not(target_family = "wasm"))]
 use std::{fs::File, path::Path};
 
-use super::check_header_len;
-use super::header::{self, Header};
+use super::{Index, TensorInfo};
 use crate::array::byte_len;
 use crate::stream::{read_header_len, read_part};
-use crate::{Array, ElementType, Error, Result};
-
-/// What the header says about one tensor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct TensorInfo<'a> {
-    /// The type of its elements.
-    pub element: ElementType,
-    /// The length of each axis, outermost first.
-    pub shape: &'a [usize],
-}
+use crate::{Array, Error, Result};
 
 /// An open safetensors file whose header has been checked against its length.
 #[derive(Debug)]
 pub struct Reader<R> {
     source: R,
-    header: Header,
-    data_start: u64,
+    index: Index,
+    /// Where in `source` the file begins.
+    start: u64,
     path: Option<PathBuf>,
 }
 
@@ -52,36 +43,26 @@ impl<R: Read + Seek> Reader<R> {
     /// If `source` fails; if the header is invalid or longer than [`MAX_HEADER_BYTES`](super::MAX_HEADER_BYTES);
     /// or if the tensors it lists do not exactly fill the rest of the file.
     pub fn new(mut source: R) -> Result<Self> {
-        let header_len = read_header_len(&mut source, size_of::<u64>())?;
-        if header_len.to_le_bytes() == *b"version " {
-            return Err(super::invalid("it is a Git LFS pointer; run `git lfs pull` to fetch the data"));
-        }
-        check_header_len(header_len)?;
-        let text = read_part(&mut source, "header", header_len as usize, None)?;
+        let start = source.stream_position()?;
+        let header_len = Index::header_len(read_header_len(&mut source, Index::PREFIX)?)?;
+        let text = read_part(&mut source, "header", header_len, None)?;
         let data_start = source.stream_position()?;
         let data_len = source.seek(SeekFrom::End(0))?.saturating_sub(data_start);
-        Ok(Self { source, header: header::parse(&text, data_len)?, data_start, path: None })
+        Ok(Self { source, index: Index::new(&text, data_len)?, start, path: None })
     }
 
     /// The names of the tensors, sorted.
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.header.keys().map(String::as_str)
+        self.index.names()
     }
 
-    /// A tensor's element type and shape, without reading it.
+    /// A tensor's element type, shape and place, without reading it.
     ///
     /// # Errors
     ///
-    /// If there is no such tensor, or its type is no [`ElementType`] (an 8-bit float, for example).
+    /// As [`Index::info`].
     pub fn info(&self, name: &str) -> Result<TensorInfo<'_>> {
-        let entry = self.header.get(name).ok_or_else(|| self.locate(Error::NoSuchTensor(name.to_owned())))?;
-        let element = entry.element().ok_or_else(|| {
-            self.locate(Error::Unsupported(format!(
-                "tensor {name:?}: dtype {} is not supported",
-                entry.dtype
-            )))
-        })?;
-        Ok(TensorInfo { element, shape: &entry.shape })
+        self.index.info(name).map_err(|error| self.locate(error))
     }
 
     /// Reads one tensor.
@@ -90,11 +71,10 @@ impl<R: Read + Seek> Reader<R> {
     ///
     /// As [`info`](Self::info), and if the source fails or the tensor does not fit in memory.
     pub fn read(&mut self, name: &str) -> Result<Array> {
-        let TensorInfo { element, shape } = self.info(name)?;
+        let TensorInfo { element, shape, bytes: Range { start, end } } = self.info(name)?;
         let shape = shape.to_vec();
-        let [start, end] = self.header[name].data_offsets;
         let read = || {
-            self.source.seek(SeekFrom::Start(self.data_start + start))?;
+            self.source.seek(SeekFrom::Start(self.start + start))?;
             let bytes = read_part(&mut self.source, "data", byte_len(element, &shape)?, Some(end - start))?;
             Array::new(element, shape, bytes)
         };

@@ -3,6 +3,8 @@
 #[cfg(feature = "csv")]
 mod ambiguous_tables;
 mod fixtures;
+#[cfg(feature = "gguf")]
+mod gguf_files;
 mod npy_files;
 #[cfg(feature = "npz")]
 mod npz_files;
