@@ -51,7 +51,7 @@ pub enum Error {
         /// How it failed.
         reason: String,
     },
-    /// The file system failed.
+    /// The file system failed, or another source of files.
     #[error("{}: {cause}", path.display())]
     Io {
         /// The file or folder in question.
@@ -90,12 +90,37 @@ pub enum Error {
         /// The shape that it has.
         found: Vec<usize>,
     },
-    /// The tensors given to a network do not fit it or each other.
+    /// There are more tokens than the model can attend to.
+    #[error("{tokens} tokens are over the model's context of {limit}")]
+    Context {
+        /// How many there are.
+        tokens: usize,
+        /// How many there may be.
+        limit: usize,
+    },
+
+    /// The chat template is missing or damaged, or refuses the messages.
+    #[error("the chat template {0}")]
+    Template(String),
+
+    /// A network's results are NaN or infinite.
+    #[error(
+        "the model's scores are not finite: a weight is damaged, f16 overflowed, or a hook left no token"
+    )]
+    NotFinite,
+
+    /// What was given to a model does not fit it.
     #[error("invalid input: {0}")]
     Input(String),
     /// A tensor operation or its device failed.
     #[error(transparent)]
     Tensor(#[from] warpweft_tensor::Error),
+}
+
+impl From<warpweft_tensor::runtime::Error> for Error {
+    fn from(error: warpweft_tensor::runtime::Error) -> Self {
+        Self::Tensor(error.into())
+    }
 }
 
 impl Error {

@@ -1,4 +1,4 @@
-//! The reference data in `tests/fixtures`, which `generate.py` there describes. The integration tests share this file.
+//! The reference data in `tests/fixtures`, which the scripts there describe. The integration tests share this file.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -24,11 +24,11 @@ pub(crate) struct Variant {
     pub(crate) outputs: Outputs,
 }
 
-fn path(name: &str) -> PathBuf {
+pub(crate) fn path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
 }
 
-fn load(path: &Path) -> Value {
+pub(crate) fn load(path: &Path) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
 }
 
@@ -49,10 +49,14 @@ pub(crate) fn tiny_bert_variants() -> (Vec<String>, BTreeMap<String, Variant>) {
     (read(&fixture["texts"]), read(&fixture["variants"]))
 }
 
-/// A copy of the tiny checkpoint. `files` maps a file's name to keys to set in it, its new contents, or null.
 pub(crate) fn tiny_bert_with(files: &Value) -> TempDir {
+    copy_with("tiny-bert", files)
+}
+
+/// A copy of a checkpoint. `files` maps a file's name to keys to set in it, its new contents, or null.
+pub(crate) fn copy_with(checkpoint: &str, files: &Value) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    copy_folder(&path("tiny-bert"), folder.path());
+    copy_folder(&path(checkpoint), folder.path());
     for (name, change) in files.as_object().unwrap() {
         let path = folder.path().join(name);
         match change {
@@ -80,4 +84,10 @@ fn copy_folder(from: &Path, to: &Path) {
             fs::copy(from, to).unwrap();
         }
     }
+}
+
+/// The made-up sound of `generate_speech.py`.
+pub(crate) fn sound(samples: usize) -> Vec<f32> {
+    let at = |t: f64| 0.5 * (900.0 * t + 2500.0 * t * t).sin() + 0.2 * (4000.0 * t).sin() * (9.0 * t).sin();
+    (0..samples).map(|index| at(index as f64 / 16_000.0) as f32).collect()
 }

@@ -1,30 +1,58 @@
 //! Building the network from weights, under the names that `transformers` gives them.
 
-use std::path::Path;
+use warpweft_tensor::{Device, Tensor};
 
-use warpweft_tensor::{DType, Device, Tensor};
+use super::{
+    config::Config,
+    network::{Bert, Embeddings},
+};
+use crate::{
+    ModelFiles, Result,
+    checkpoint::{Checkpoint, Index, Target},
+    layers::{Block, BlockNames, LayerNorm},
+    wait::{Shareable, both_forms},
+};
 
-use super::config::{self, Config};
-use super::network::{Bert, Embeddings, Layer};
-use crate::layers::{LayerNorm, Linear, SelfAttention};
-use crate::weights::WeightFile;
-use crate::{Error, ModelFiles, Result};
+const NAMES: BlockNames = BlockNames {
+    norms: ["attention.output.LayerNorm", "output.LayerNorm"],
+    projections: [
+        ("attention.self.query", true),
+        ("attention.self.key", true),
+        ("attention.self.value", true),
+    ],
+    output: "attention.output.dense",
+    feed_forward: ["intermediate.dense", "output.dense"],
+};
+
+/// A checkpoint saved with a task's head has `bert.` before each name, and one converted from TensorFlow calls a layer norm's
+/// weight and bias gamma and beta.
+fn stored_names(name: &str) -> Vec<String> {
+    let old = name.replace("LayerNorm.weight", "LayerNorm.gamma").replace("LayerNorm.bias", "LayerNorm.beta");
+    vec![name.to_owned(), format!("bert.{name}"), format!("bert.{old}"), old]
+}
 
 impl Bert {
-    /// Loads `config.json` and `model.safetensors` onto `device`. Weights in f16 or bf16 become f32.
-    ///
-    /// # Errors
-    ///
-    /// If a file cannot be had or is damaged, a weight is missing or has the wrong shape (the message names it),
-    /// or the device has no room; and as [`Config::from_json`].
-    pub fn load(files: &ModelFiles, device: &Device) -> Result<Self> {
-        let config = Config::read(&files.get(config::FILE)?)?;
-        Self::from_file(&config, &files.get("model.safetensors")?, device)
+    both_forms! {
+        /// Loads `config.json` and the safetensors onto `device`. Weights in f16 or bf16 become f32.
+        ///
+        /// # Errors
+        ///
+        /// If a file cannot be had or is damaged, a weight is missing or has the wrong shape (the message names it),
+        /// or the device has no room; and as [`Config::from_json`].
+        fn load / load_async(wait; files: &ModelFiles, device: &Device) -> Result<Self> {
+            Self::read(&Config::parse(&files.config(wait).await?)?, files, "", &Target::new(device, wait)).await
+        }
     }
 
-    pub(crate) fn from_file(config: &Config, path: &Path, device: &Device) -> Result<Self> {
-        let mut file = WeightFile::open(path)?;
-        Self::from_weights(config, |name, _| file.read("bert.", name, device))
+    /// From the safetensors in `folder`, which is empty or ends with a slash.
+    pub(crate) async fn read(
+        config: &Config,
+        files: &ModelFiles,
+        folder: &str,
+        target: &Target,
+    ) -> Result<Self> {
+        let index = Index::safetensors(target.wait, files, folder).await?;
+        Self::build(config, &Checkpoint::new(index, target, stored_names)).await
     }
 
     /// Builds the network from the tensors that `weight` gives, which must all be on one device.
@@ -34,87 +62,28 @@ impl Bert {
     ///
     /// # Errors
     ///
-    /// Whatever `weight` returns; [`Error::WeightShape`] for a tensor of another shape; [`Error::Tensor`] if
-    /// the device has no room.
+    /// Whatever `weight` returns; [`Error::WeightShape`](crate::Error::WeightShape) for a tensor of another shape;
+    /// [`Error::Tensor`](crate::Error::Tensor) if the device has no room.
     pub fn from_weights(
         config: &Config,
-        weight: impl FnMut(&str, &[usize]) -> Result<Tensor>,
+        weight: impl Fn(&str, &[usize]) -> Result<Tensor> + Shareable,
     ) -> Result<Self> {
-        config.check().map_err(|reason| Error::invalid(Path::new(config::FILE), reason))?;
-        let mut loader = Loader { config, weight };
-        let embeddings = loader.embeddings()?;
-        let layers = (0..config.num_hidden_layers).map(|index| loader.layer(index)).collect::<Result<_>>()?;
-        Ok(Self { config: config.clone(), embeddings, layers })
-    }
-}
-
-struct Loader<'a, F> {
-    config: &'a Config,
-    weight: F,
-}
-
-impl<F: FnMut(&str, &[usize]) -> Result<Tensor>> Loader<'_, F> {
-    fn tensor(&mut self, name: String, shape: &[usize]) -> Result<Tensor> {
-        let tensor = (self.weight)(&name, shape)?;
-        if tensor.shape() != shape {
-            return Err(Error::WeightShape {
-                name,
-                expected: shape.to_vec(),
-                found: tensor.shape().to_vec(),
-            });
-        }
-        Ok(tensor.cast(DType::F32)?.contiguous()?.eval()?)
+        Checkpoint::given(weight, async |from| Self::build(config, from).await)
     }
 
-    /// A module's weight, of `shape`, and its bias.
-    fn pair(&mut self, module: &str, shape: &[usize]) -> Result<(Tensor, Tensor)> {
-        Ok((
-            self.tensor(format!("{module}.weight"), shape)?,
-            self.tensor(format!("{module}.bias"), &shape[..1])?,
-        ))
-    }
-
-    fn linear(&mut self, module: &str, inputs: usize, outputs: usize) -> Result<Linear> {
-        let (weight, bias) = self.pair(&format!("{module}.dense"), &[outputs, inputs])?;
-        Ok(Linear::new(&weight, &bias)?)
-    }
-
-    fn norm(&mut self, module: &str) -> Result<LayerNorm> {
-        let (weight, bias) = self.pair(&format!("{module}.LayerNorm"), &[self.config.hidden_size])?;
-        Ok(LayerNorm::new(&weight, &bias, self.config.layer_norm_eps)?)
-    }
-
-    fn attention(&mut self, module: &str) -> Result<SelfAttention> {
-        let &Config { hidden_size, num_attention_heads, .. } = self.config;
-        let mut part = |name| self.pair(&format!("{module}.{name}"), &[hidden_size, hidden_size]);
-        let (query, key, value) = (part("query")?, part("key")?, part("value")?);
-        Ok(SelfAttention::new(&[query.0, key.0, value.0], &[query.1, key.1, value.1], num_attention_heads)?)
-    }
-
-    fn embeddings(&mut self) -> Result<Embeddings> {
-        let config = self.config;
-        let mut table = |name, rows| {
-            self.tensor(format!("embeddings.{name}_embeddings.weight"), &[rows, config.hidden_size])
+    async fn build(config: &Config, from: &Checkpoint<'_>) -> Result<Self> {
+        let (width, epsilon) = (config.encoder.hidden_size, config.encoder.layer_norm_eps);
+        let embeddings = Embeddings {
+            words: from.tensor("embeddings.word_embeddings.weight", &[config.vocab_size, width]).await?,
+            positions: from
+                .tensor("embeddings.position_embeddings.weight", &[config.max_position_embeddings, width])
+                .await?,
+            types: from
+                .tensor("embeddings.token_type_embeddings.weight", &[config.type_vocab_size, width])
+                .await?,
+            norm: LayerNorm::load(from, "embeddings.LayerNorm", width, epsilon).await?,
         };
-        Ok(Embeddings {
-            words: table("word", config.vocab_size)?,
-            positions: table("position", config.max_position_embeddings)?,
-            types: table("token_type", config.type_vocab_size)?,
-            norm: self.norm("embeddings")?,
-        })
-    }
-
-    fn layer(&mut self, index: usize) -> Result<Layer> {
-        let &Config { hidden_size: hidden, intermediate_size: wide, activation, .. } = self.config;
-        let module = |name| format!("encoder.layer.{index}.{name}");
-        Ok(Layer {
-            attention: self.attention(&module("attention.self"))?,
-            attention_output: self.linear(&module("attention.output"), hidden, hidden)?,
-            attention_norm: self.norm(&module("attention.output"))?,
-            intermediate: self.linear(&module("intermediate"), hidden, wide)?,
-            activation,
-            output: self.linear(&module("output"), wide, hidden)?,
-            output_norm: self.norm(&module("output"))?,
-        })
+        let layers = Block::load_stack(from, "encoder.layer", &NAMES, &config.encoder).await?;
+        Ok(Self { config: config.clone(), embeddings, layers })
     }
 }

@@ -2,17 +2,17 @@
 
 use std::fmt;
 
-use warpweft_tensor::{DType, Device, Tensor};
+use warpweft_tensor::{Attention, DType, Device, Tensor};
 
-use super::config::{Activation, Config};
-use crate::layers::{LayerNorm, Linear, SelfAttention};
+use super::config::Config;
+use crate::layers::{Block, LayerNorm};
 use crate::{Error, Result};
 
 /// A BERT encoder with its weights on one device. It computes in f32. See the [module's example](super).
 pub struct Bert {
     pub(super) config: Config,
     pub(super) embeddings: Embeddings,
-    pub(super) layers: Vec<Layer>,
+    pub(super) layers: Vec<Block>,
 }
 
 pub(super) struct Embeddings {
@@ -20,16 +20,6 @@ pub(super) struct Embeddings {
     pub(super) positions: Tensor,
     pub(super) types: Tensor,
     pub(super) norm: LayerNorm,
-}
-
-pub(super) struct Layer {
-    pub(super) attention: SelfAttention,
-    pub(super) attention_output: Linear,
-    pub(super) attention_norm: LayerNorm,
-    pub(super) intermediate: Linear,
-    pub(super) activation: Activation,
-    pub(super) output: Linear,
-    pub(super) output_norm: LayerNorm,
 }
 
 impl Bert {
@@ -56,15 +46,10 @@ impl Bert {
     /// result is read at the latest.
     pub fn forward(&self, ids: &Tensor, type_ids: &Tensor, mask: &Tensor) -> Result<Tensor> {
         let [batch, tokens] = self.check(ids, type_ids, mask)?;
-        // Finite, so that a row of nothing but padding gives numbers and not NaN.
-        let bias = mask.where_cond(0.0, f32::MIN)?.reshape([batch, 1, 1, tokens])?.eval()?;
-        let mut hidden = self.embeddings.forward(ids, type_ids, tokens)?.eval()?;
-        for layer in &self.layers {
-            hidden = layer.forward(&hidden, &bias)?;
-            // Left alone, a deep graph would be cut at its size limit, perhaps between a product and its bias.
-            hidden.eval()?;
-        }
-        Ok(hidden)
+        let (mask, embedded) =
+            (mask.reshape([batch, 1, 1, tokens])?, self.embeddings.forward(ids, type_ids, tokens)?.eval()?);
+        let layer = |x: Tensor, layer: &Block| layer.forward_then_norm(&x, Attention::new().mask(&mask));
+        Ok(self.layers.iter().try_fold(embedded, layer)?)
     }
 
     fn check(&self, ids: &Tensor, type_ids: &Tensor, mask: &Tensor) -> Result<[usize; 2]> {
@@ -87,20 +72,6 @@ impl Embeddings {
     fn forward(&self, ids: &Tensor, type_ids: &Tensor, tokens: usize) -> warpweft_tensor::Result<Tensor> {
         let sum = (self.words.index_select(0, ids)? + self.types.index_select(0, type_ids)?)?;
         self.norm.forward(&(sum + self.positions.narrow(0, 0, tokens)?)?)
-    }
-}
-
-impl Layer {
-    /// Nine dispatches: six products, a softmax and two norms. All the rest is fused into those.
-    fn forward(&self, x: &Tensor, bias: &Tensor) -> warpweft_tensor::Result<Tensor> {
-        let attended = self.attention_output.forward(&self.attention.forward(x, bias)?)?;
-        let x = self.attention_norm.forward(&(attended + x)?)?;
-        let wide = match self.activation {
-            Activation::Gelu => self.intermediate.forward(&x)?.gelu()?,
-            Activation::GeluTanh => self.intermediate.forward(&x)?.gelu_tanh()?,
-            Activation::Relu => self.intermediate.forward(&x)?.relu()?,
-        };
-        self.output_norm.forward(&(self.output.forward(&wide)? + x)?)
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! models--owner--name/
-//!     refs/main                 the commit that was last used
+//!     refs/REVISION             the commit that was last used for a branch or a tag
 //!     blobs/ETAG                each distinct file, once
 //!     snapshots/COMMIT/NAME     a link to a blob
 //!     .no_exist/COMMIT/NAME     an empty file: the hub said that there is no NAME
@@ -14,6 +14,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use super::name::is_commit;
 use crate::{Error, Result};
 
 #[derive(Debug)]
@@ -26,17 +27,17 @@ impl Cache {
         Self { folder: root.join(format!("models--{}", model.replace('/', "--"))) }
     }
 
-    pub(super) fn main_commit(&self) -> Option<String> {
-        let text = fs::read_to_string(self.folder.join("refs/main")).ok()?;
+    pub(super) fn commit(&self, revision: &str) -> Option<String> {
+        let text = fs::read_to_string(self.folder.join("refs").join(revision)).ok()?;
         is_commit(text.trim()).then(|| text.trim().to_owned())
     }
 
-    pub(super) fn set_main_commit(&self, commit: &str) -> Result<()> {
+    pub(super) fn set_commit(&self, revision: &str, commit: &str) -> Result<()> {
         // Writing only on a change lets a complete cache be read-only.
-        if self.main_commit().as_deref() == Some(commit) {
+        if is_commit(revision) || self.commit(revision).as_deref() == Some(commit) {
             return Ok(());
         }
-        let path = self.folder.join("refs/main");
+        let path = self.folder.join("refs").join(revision);
         create(&path, |file| file.write_all(commit.as_bytes()).map_err(|error| Error::io(&path, error)))
     }
 
@@ -69,10 +70,6 @@ impl Cache {
             }),
         }
     }
-}
-
-pub(super) fn is_commit(text: &str) -> bool {
-    text.len() == 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// Creates the file at `path` with what `fill` writes, or not at all.

@@ -1,6 +1,6 @@
 //! The hub's HTTP protocol: `HEAD` and `GET` on `ENDPOINT/MODEL/resolve/REVISION/NAME`.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,9 +8,11 @@ use ureq::http::{Response, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body, Proxy};
 
-use super::cache::is_commit;
+use super::name::{address, is_commit};
 use super::settings::Settings;
-use crate::{Error, Result};
+use crate::files::remote::{MAX_WHOLE_BYTES, Reply, Transport, escaped};
+use crate::wait::Wait;
+use crate::{Error, Pending, Result};
 
 const MAX_REDIRECTS: usize = 10;
 
@@ -27,9 +29,10 @@ pub(super) struct Lookup {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Method {
+enum Method<'a> {
     Head,
-    Get,
+    /// With the value of a `Range` header, or for the whole file.
+    Get(Option<&'a str>),
 }
 
 pub(super) struct Client {
@@ -74,15 +77,7 @@ impl Client {
     }
 
     pub(super) fn url(&self, model: &str, revision: &str, name: &str) -> String {
-        let mut url = format!("{}/{model}/resolve/{revision}/", self.settings.endpoint.trim_end_matches('/'));
-        for byte in name.bytes() {
-            if byte.is_ascii_alphanumeric() || b"/._-".contains(&byte) {
-                url.push(byte.into());
-            } else {
-                url.push_str(&format!("%{byte:02X}"));
-            }
-        }
-        url
+        format!("{}/{}", address(&self.settings.endpoint, model, revision), escaped(name))
     }
 
     pub(super) fn look_up(&self, url: &str) -> Result<Lookup> {
@@ -104,14 +99,14 @@ impl Client {
     }
 
     pub(super) fn download(&self, url: &str) -> Result<impl Read + use<>> {
-        let response = self.send(Method::Get, url)?;
+        let response = self.send(Method::Get(None), url)?;
         match response.status().as_u16() {
             200 => Ok(response.into_body().into_reader()),
             status => Err(failed(url, format!("HTTP {status}"))),
         }
     }
 
-    fn send(&self, method: Method, url: &str) -> Result<Response<Body>> {
+    fn send(&self, method: Method<'_>, url: &str) -> Result<Response<Body>> {
         let mut target = url.to_owned();
         for _ in 0..=MAX_REDIRECTS {
             let response = self.send_once(method, &target).map_err(|error| failed(url, error))?;
@@ -130,10 +125,15 @@ impl Client {
         Err(failed(url, "too many redirects"))
     }
 
-    fn send_once(&self, method: Method, url: &str) -> Result<Response<Body>, ureq::Error> {
+    fn send_once(&self, method: Method<'_>, url: &str) -> Result<Response<Body>, ureq::Error> {
         let (mut request, timeout) = match method {
             Method::Head => (self.agent.head(url), self.settings.lookup_timeout),
-            Method::Get => (self.agent.get(url), self.settings.download_timeout),
+            Method::Get(range) => {
+                let request = range
+                    .into_iter()
+                    .fold(self.agent.get(url), |request, range| request.header("range", range));
+                (request, self.settings.download_timeout)
+            }
         };
         if let Some(token) = self.settings.token.as_ref().filter(|_| url.starts_with(&self.origin)) {
             request = request.header("authorization", format!("Bearer {token}"));
@@ -149,6 +149,23 @@ impl Client {
             .timeout_per_read(timeout)
             .build()
             .call()
+    }
+}
+
+impl Transport for Arc<Client> {
+    fn get(&self, url: String, range: String) -> Pending<'_, Reply> {
+        let client = self.clone();
+        Box::pin(Wait::Async.run(move || {
+            let response = client.send(Method::Get(Some(&range)), &url).map_err(|error| match error {
+                Error::Download { reason, .. } => io::Error::other(reason),
+                other => io::Error::other(other),
+            })?;
+            let (status, content_range) =
+                (response.status().as_u16(), header(&response, "content-range").map(str::to_owned));
+            let mut body = Vec::new();
+            response.into_body().into_reader().take(MAX_WHOLE_BYTES + 1).read_to_end(&mut body)?;
+            Ok(Reply { status, content_range, body })
+        }))
     }
 }
 

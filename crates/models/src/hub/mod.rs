@@ -1,6 +1,6 @@
 //! Models by name from the Hugging Face hub, kept in the cache that Python's `huggingface_hub` uses.
 //!
-//! [`Hub::open`] asks once which commit the model's `main` branch is at. Every file then comes from that commit,
+//! [`Hub::open`] asks once which commit the revision, by default `main`, is at. Every file then comes from that commit,
 //! so a model that is updated meanwhile is never mixed. If the hub cannot be reached, the commit that was last
 //! used stands in.
 //!
@@ -14,6 +14,7 @@
 
 mod cache;
 mod client;
+mod name;
 mod settings;
 mod snapshot;
 
@@ -22,23 +23,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use self::client::Client;
+use self::name::Name;
 use self::settings::Settings;
 pub(crate) use self::snapshot::Snapshot;
-use crate::{ModelFiles, Result};
+use crate::files::remote;
+use crate::wait::both_forms;
+use crate::{Error, ModelFiles, Progress, Result};
 
 type OnProgress = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
-
-/// How far a download has come. Each is reported at 0 bytes, and again whenever more arrive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress<'a> {
-    /// The file's name within the model.
-    pub file: &'a str,
-    /// The bytes received so far.
-    pub done: u64,
-    /// The file's size, if the hub gave it.
-    pub total: Option<u64>,
-}
 
 /// Where models are downloaded from and kept. Servers are checked against the system's certificates.
 #[derive(Clone)]
@@ -102,20 +95,45 @@ impl Hub {
         self
     }
 
-    /// The files of `model`: a folder if there is one at that path, else a name such as `owner/model`.
-    ///
-    /// # Errors
-    ///
-    /// - [`NoSuchFolder`](crate::Error::NoSuchFolder) if `model` can only be a path, and is not a folder.
-    /// - [`UnknownModel`](crate::Error::UnknownModel) if the hub refuses the name and it is not cached.
-    /// - [`NotCached`](crate::Error::NotCached) if the hub is out of reach and the model is not cached.
-    pub fn open(&self, model: impl AsRef<Path>) -> Result<ModelFiles> {
-        let path = model.as_ref();
-        match path.to_str() {
-            Some(name) if is_model_name(name) && !path.exists() => {
-                Snapshot::open(self, name).map(ModelFiles::snapshot)
+    both_forms! {
+        /// The files of `model`: a folder or a GGUF file if there is one at that path, or those at an `http(s)://` address, or
+        /// else those of a name on the hub.
+        ///
+        /// A name is `owner/model` or `owner/model/file.gguf`, and then perhaps `@` and a branch, a tag or a commit. A commit that
+        /// is cached needs no request.
+        ///
+        /// # Errors
+        ///
+        /// - [`Error::NoSuchFolder`] or [`Error::Io`] if `model` can only be a path, and there is no model there.
+        /// - [`Error::UnknownModel`] if the hub refuses the name and it is not cached.
+        /// - [`Error::NotCached`] if the hub is out of reach and the model is not cached.
+        fn open / open_async(wait; &self, model: impl AsRef<Path>) -> Result<ModelFiles> {
+            let (this, path) = (self.clone(), model.as_ref().to_owned());
+            wait.run(move || this.find(&path)).await
+        }
+    }
+
+    fn find(&self, path: &Path) -> Result<ModelFiles> {
+        let text = path.to_str().filter(|_| !path.exists()).unwrap_or_default();
+        if text.starts_with("http://") || text.starts_with("https://") {
+            if self.settings.offline {
+                return Err(Error::Download {
+                    url: text.into(),
+                    reason: "offline mode is on (HF_HUB_OFFLINE)".into(),
+                });
             }
-            _ => ModelFiles::folder(path),
+            // The token is the hub's alone.
+            let settings = Settings { endpoint: text.into(), token: None, ..self.settings.clone() };
+            return Ok(remote::at(text, Arc::new(Client::new(&settings)?)));
+        }
+        match Name::parse(text) {
+            Some(name) => Ok(name.within(ModelFiles::snapshot(Snapshot::open(self, name)?))),
+            None if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gguf"))
+                && !path.is_dir() =>
+            {
+                ModelFiles::gguf_file(path)
+            }
+            None => ModelFiles::folder(path),
         }
     }
 }
@@ -129,14 +147,4 @@ impl fmt::Debug for Hub {
             .field("offline", &self.settings.offline)
             .finish_non_exhaustive()
     }
-}
-
-/// The hub's rule for `model` and `owner/model`. It also makes a name safe in a URL and as a folder.
-fn is_model_name(name: &str) -> bool {
-    let is_part = |part: &str| {
-        !part.is_empty()
-            && !part.starts_with(['.', '-'])
-            && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
-    };
-    name.splitn(2, '/').all(is_part) && !name.contains("--") && !name.contains("..")
 }

@@ -1,13 +1,13 @@
 //! One commit of one model: its files from the cache, or else from the hub into the cache.
 
-use std::fmt;
 use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
+use super::Hub;
 use super::cache::{self, Cache};
 use super::client::{Client, failed};
-use super::{Hub, Progress};
-use crate::{Error, Result};
+use super::name::{Name, is_commit};
+use crate::{Error, Progress, Result};
 
 /// The file whose lookup reveals the commit. The hub names the commit even if the model lacks this file.
 const PROBE_FILE: &str = "config.json";
@@ -17,6 +17,7 @@ const CHUNK_BYTES: usize = 256 << 10;
 pub(crate) struct Snapshot {
     hub: Hub,
     model: String,
+    revision: String,
     commit: String,
     cache: Cache,
     connection: Connection,
@@ -28,9 +29,12 @@ enum Connection {
 }
 
 impl Snapshot {
-    pub(super) fn open(hub: &Hub, model: &str) -> Result<Self> {
+    pub(super) fn open(hub: &Hub, name @ Name { model, revision, .. }: Name<'_>) -> Result<Self> {
         let cache = Cache::new(&hub.settings.cache, model);
-        let cached = |reason: String| match cache.main_commit() {
+        let cached = |reason: String| match cache
+            .commit(revision)
+            .or(is_commit(revision).then(|| revision.to_owned()))
+        {
             Some(commit) => Ok((commit, Connection::Offline { reason })),
             None => {
                 Err(Error::NotCached { what: model.to_owned(), cache: hub.settings.cache.clone(), reason })
@@ -40,16 +44,26 @@ impl Snapshot {
             cached("offline mode is on (HF_HUB_OFFLINE)".into())?
         } else {
             let client = Client::new(&hub.settings)?;
-            match main_commit(hub, &client, model) {
+            // Any file of a commit that has been seen proves that it exists.
+            let is_known = is_commit(revision) && cache.file(revision, "").is_dir();
+            match if is_known { Ok(revision.to_owned()) } else { commit_of(hub, &client, name) } {
                 Ok(commit) => (commit, Connection::Online(client)),
                 // A model that was withdrawn, or a token that has expired, need not break a working cache.
+                Err(error) if is_commit(revision) => return Err(error),
                 Err(error @ Error::UnknownModel { status, .. }) => {
                     cached(format!("the hub refuses access (HTTP {status})")).map_err(|_| error)?
                 }
                 Err(error) => cached(format!("the hub is out of reach: {error}"))?,
             }
         };
-        Ok(Self { hub: hub.clone(), model: model.to_owned(), commit, cache, connection })
+        Ok(Self {
+            hub: hub.clone(),
+            model: model.to_owned(),
+            revision: revision.to_owned(),
+            commit,
+            cache,
+            connection,
+        })
     }
 
     pub(crate) fn model(&self) -> &str {
@@ -61,7 +75,7 @@ impl Snapshot {
         if !path.is_file() && (self.cache.absence_marker(&self.commit, name).exists() || !self.fetch(name)?) {
             return Ok(None);
         }
-        self.cache.set_main_commit(&self.commit)?;
+        self.cache.set_commit(&self.revision, &self.commit)?;
         Ok(Some(path))
     }
 
@@ -129,22 +143,13 @@ impl Snapshot {
     }
 }
 
-impl fmt::Debug for Snapshot {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Snapshot")
-            .field("model", &self.model)
-            .field("commit", &self.commit)
-            .finish_non_exhaustive()
-    }
-}
-
-fn main_commit(hub: &Hub, client: &Client, model: &str) -> Result<String> {
-    let url = client.url(model, "main", PROBE_FILE);
+fn commit_of(hub: &Hub, client: &Client, Name { model, revision, .. }: Name<'_>) -> Result<String> {
+    let url = client.url(model, revision, PROBE_FILE);
     let lookup = client.look_up(&url)?;
     match (lookup.status, lookup.commit) {
         (200..=399 | 404, Some(commit)) => Ok(commit),
         (status @ (401 | 403 | 404), _) => Err(Error::UnknownModel {
-            model: model.to_owned(),
+            model: if revision == "main" { model.to_owned() } else { format!("{model}@{revision}") },
             endpoint: hub.settings.endpoint.clone(),
             status,
         }),

@@ -41,9 +41,8 @@ impl Batch {
 
     fn takes(&self, text: &Tokens, config: &Config, max_bytes: u64) -> bool {
         let (rows, tokens) = (self.0.len(), self.tokens());
-        // The most values that one token has: its query, key and value, its feed-forward step, or its scores.
-        let widest =
-            (3 * config.hidden_size).max(config.intermediate_size).max(config.num_attention_heads * tokens);
+        // The most values that one token has: its query, key and value, or its feed-forward step.
+        let widest = (3 * config.encoder.hidden_size).max(config.encoder.intermediate_size);
         let bytes = ((rows + 1) * tokens) as u64 * (widest * size_of::<f32>()) as u64;
         bytes <= max_bytes && (rows * tokens < ENOUGH_TOKENS || 2 * text.ids.len() > tokens)
     }

@@ -8,7 +8,9 @@ use super::modules::{Folder, Modules};
 use super::pooling::{self, Pooling};
 use super::tokenizer::{TextSettings, Tokenizer};
 use crate::bert::Config;
-use crate::{Error, ModelFiles, Result, json};
+use crate::files::Document;
+use crate::wait::Wait;
+use crate::{ModelFiles, Result};
 
 #[derive(Debug)]
 pub(crate) struct Checkpoint {
@@ -18,8 +20,8 @@ pub(crate) struct Checkpoint {
     pub(crate) pooling: Vec<Pooling>,
     /// Whether the whole embedding is then divided by its length, or by 1e-12 if that is larger.
     pub(crate) normalize: bool,
-    /// The name of the weights in the [`ModelFiles`]. They are not fetched until the settings are known to be good.
-    pub(crate) weights_file: String,
+    /// What comes before the names of the weights' files. They are not fetched until the settings are known to be good.
+    pub(crate) folder: String,
 }
 
 /// `config_sentence_transformers.json`.
@@ -31,43 +33,47 @@ struct ModelSettings {
 }
 
 impl Checkpoint {
-    pub(crate) fn read(files: &ModelFiles) -> Result<Self> {
-        let modules = Modules::read(files)?;
+    pub(crate) async fn read(wait: Wait, files: &ModelFiles) -> Result<Self> {
+        if files.gguf_name().is_some() {
+            files.config(wait).await?;
+        }
+        let modules =
+            files.read_optional(wait, "modules.json").await?.as_ref().map(Modules::parse).transpose()?;
         let folder = modules.as_ref().map_or_else(Folder::default, |modules| modules.transformer.clone());
-        let bert = Config::read(&files.get(&folder.join("config.json"))?)?;
+        let bert = Config::parse(&files.read(wait, &folder.join("config.json")).await?)?;
 
         // Without `modules.json`, sentence-transformers reads none of its own files and takes the mean.
         let (mut text, mut pooling, mut normalize) = (TextSettings::default(), vec![Pooling::Mean], false);
         if let Some(modules) = modules {
-            text = text_settings(files, &folder)?;
-            text.prompt = default_prompt(files)?;
-            pooling =
-                pooling::read(&files.get(&modules.pooling.join("config.json"))?, !text.prompt.is_empty())?;
+            text =
+                text_settings(&files.read_or_empty(wait, &folder.join("sentence_bert_config.json")).await?)?;
+            text.prompt =
+                default_prompt(&files.read_or_empty(wait, "config_sentence_transformers.json").await?)?;
+            pooling = pooling::parse(
+                &files.read(wait, &modules.pooling.join("config.json")).await?,
+                !text.prompt.is_empty(),
+            )?;
             normalize = modules.normalize;
         }
-        let tokenizer = Tokenizer::read(files, &folder, text, &bert)?;
-        Ok(Self { bert, tokenizer, pooling, normalize, weights_file: folder.join("model.safetensors") })
+        let tokenizer = Tokenizer::read(wait, files, &folder, text, &bert).await?;
+        Ok(Self { bert, tokenizer, pooling, normalize, folder: folder.join("") })
     }
 }
 
-fn text_settings(files: &ModelFiles, folder: &Folder) -> Result<TextSettings> {
-    let (settings, path) =
-        json::read_or_default::<TextSettings>(files, &folder.join("sentence_bert_config.json"))?;
+fn text_settings(file: &Document) -> Result<TextSettings> {
+    let settings: TextSettings = file.json()?;
     match settings.transformer_task.as_deref() {
         None | Some("feature-extraction") => Ok(settings),
-        Some(task) => Err(Error::unsupported(&path, format!("the task {task:?}"), "feature-extraction")),
+        Some(task) => Err(file.unsupported(format!("the task {task:?}"), "feature-extraction")),
     }
 }
 
-fn default_prompt(files: &ModelFiles) -> Result<String> {
-    let (settings, path) =
-        json::read_or_default::<ModelSettings>(files, "config_sentence_transformers.json")?;
+fn default_prompt(file: &Document) -> Result<String> {
+    let settings: ModelSettings = file.json()?;
     if settings.truncate_dim.is_some() {
-        return Err(Error::unsupported(&path, "truncate_dim", "whole embeddings"));
+        return Err(file.unsupported("truncate_dim", "whole embeddings"));
     }
     let Some(name) = settings.default_prompt_name else { return Ok(String::new()) };
     let prompt = settings.prompts.unwrap_or_default().remove(&name);
-    prompt
-        .map(Option::unwrap_or_default)
-        .ok_or_else(|| Error::invalid(&path, format!("no prompt is named {name:?}")))
+    prompt.map(Option::unwrap_or_default).ok_or_else(|| file.invalid(format!("no prompt is named {name:?}")))
 }

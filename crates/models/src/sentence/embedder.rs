@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use warpweft_tensor::cache::{DryRun, Manifest};
-use warpweft_tensor::runtime::{Gpu, internal::offload};
+use warpweft_tensor::runtime::Gpu;
 use warpweft_tensor::{Device, Tensor};
 
 use super::batch::{self, Batch};
 use super::checkpoint::Checkpoint;
 use super::tokenizer::Tokens;
 use crate::bert::Bert;
+use crate::checkpoint::Target;
+use crate::wait::both_forms;
 use crate::{ModelFiles, Result};
 
 /// A sentence-transformers model on one device. Clones are cheap and share it. See the [crate's example](crate).
@@ -26,41 +28,53 @@ struct Model {
 }
 
 impl Embedder {
-    /// Loads the model onto `device`, downloading what it needs. It blocks until that is done.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Unsupported`](crate::Error::Unsupported) for a module or setting that this crate cannot run,
-    /// and as [`Bert::load`].
-    pub fn load(files: &ModelFiles, device: &Device) -> Result<Self> {
-        let checkpoint = Checkpoint::read(files)?;
-        let bert = Bert::from_file(&checkpoint.bert, &files.get(&checkpoint.weights_file)?, device)?;
+    async fn read(files: &ModelFiles, target: &Target) -> Result<Self> {
+        let checkpoint = Checkpoint::read(target.wait, files).await?;
+        let bert = Bert::read(&checkpoint.bert, files, &checkpoint.folder, target).await?;
         Ok(Self(Arc::new(Model { checkpoint, bert })))
     }
 
-    /// The shaders that loading the model onto `gpu` needs, and embedding each number of `texts` at once, of each number
-    /// of `tokens`. With no `tokens` it takes every length. This is a dry run, which uploads and executes nothing.
-    ///
-    /// # Errors
-    ///
-    /// As [`Self::load`].
-    pub fn shaders(files: &ModelFiles, gpu: &Gpu, texts: &[u16], tokens: &[u16]) -> Result<Manifest> {
-        let dry = DryRun::new(gpu);
-        let this = Self::load(files, &dry.gpu().clone().into())?;
-        let (model, most) = (&this.0, this.max_tokens());
-        let lengths: Vec<_> = match tokens {
-            [] => (1..=most).collect(),
-            _ => tokens.iter().map(|&length| usize::from(length).clamp(1, most)).collect(),
-        };
-        for (&count, &length) in
-            texts.iter().flat_map(|count| lengths.iter().map(move |length| (count, length)))
-        {
-            let texts = (0..count).map(|_| Tokens { ids: vec![0; length], type_ids: vec![0; length] });
-            for batch in batch::split(texts.collect(), model.bert.config(), model.bert.device()) {
-                model.run(&batch)?.eval()?;
-            }
+    both_forms! {
+        /// Loads the model onto `device`, downloading what it needs.
+        ///
+        /// # Errors
+        ///
+        /// [`Error::Unsupported`](crate::Error::Unsupported) for a module or setting that this crate cannot run,
+        /// and as [`Bert::load_async`].
+        fn load / load_async(wait; files: &ModelFiles, device: &Device) -> Result<Self> {
+            Self::read(files, &Target::new(device, wait)).await
         }
-        Ok(dry.manifest())
+
+        /// The shaders that loading the model onto `gpu` needs, and embedding each number of `texts` at once, of each number
+        /// of `tokens`. With no `tokens` it takes every length. This is a dry run, which reads no weight and executes nothing.
+        ///
+        /// # Errors
+        ///
+        /// As [`Self::load_async`].
+        fn shaders / shaders_async(wait; files: &ModelFiles, gpu: &Gpu, texts: &[u16], tokens: &[u16]) -> Result<Manifest> {
+            let (dry, texts, tokens) = (DryRun::new(gpu), texts.to_vec(), tokens.to_vec());
+            let this = Self::read(files, &Target::dry(&dry, wait)).await?;
+            wait.run(move || this.0.rehearse(&texts, &tokens)).await.map(|()| dry.manifest())
+        }
+
+        /// A vector for each text, in their order. Give many texts at once: they run in batches that fit the device.
+        ///
+        /// # Errors
+        ///
+        /// [`Error::Tokenize`](crate::Error::Tokenize) if the tokenizer rejects a text;
+        /// [`Error::Tensor`](crate::Error::Tensor) if the device fails or has no room for even one.
+        fn embed / embed_async(wait; &self, texts: &[impl AsRef<str>]) -> Result<Vec<Vec<f32>>> {
+            let mut vectors = vec![Vec::new(); texts.len()];
+            let (model, texts): (_, Vec<_>) = (self.0.clone(), texts.iter().map(|text| text.as_ref().to_owned()).collect());
+            for batch in wait.run(move || model.batches(&texts)).await? {
+                let (model, positions) = (self.0.clone(), batch.positions());
+                let rows = wait.read(&wait.run(move || model.run(&batch)).await?).await?;
+                for (position, row) in positions.into_iter().zip(rows.chunks(self.dimensions())) {
+                    vectors[position] = row.to_vec();
+                }
+            }
+            Ok(vectors)
+        }
     }
 
     /// The length of each vector.
@@ -72,39 +86,6 @@ impl Embedder {
     pub fn max_tokens(&self) -> usize {
         self.0.checkpoint.tokenizer.max_len()
     }
-
-    /// A vector for each text, in their order. Give many texts at once: they run in batches that fit the device.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Tokenize`](crate::Error::Tokenize) if the tokenizer rejects a text;
-    /// [`Error::Tensor`](crate::Error::Tensor) if the device fails or has no room for even one.
-    pub async fn embed_async(&self, texts: &[impl AsRef<str>]) -> Result<Vec<Vec<f32>>> {
-        let mut vectors = vec![Vec::new(); texts.len()];
-        let texts: Vec<_> = texts.iter().map(|text| text.as_ref().to_owned()).collect();
-        let model = self.0.clone();
-        for batch in offload(move || model.batches(&texts)).await? {
-            let (model, positions) = (self.0.clone(), batch.positions());
-            let rows = offload(move || model.run(&batch)).await?.to_vec2_async().await?;
-            positions.into_iter().zip(rows).for_each(|(position, row)| vectors[position] = row);
-        }
-        Ok(vectors)
-    }
-
-    /// The blocking form of [`Self::embed_async`].
-    ///
-    /// # Errors
-    ///
-    /// As [`Self::embed_async`].
-    #[cfg(not(target_family = "wasm"))]
-    pub fn embed(&self, texts: &[impl AsRef<str>]) -> Result<Vec<Vec<f32>>> {
-        let mut vectors = vec![Vec::new(); texts.len()];
-        for batch in self.0.batches(texts)? {
-            let rows = self.0.run(&batch)?.to_vec2()?;
-            batch.positions().into_iter().zip(rows).for_each(|(position, row)| vectors[position] = row);
-        }
-        Ok(vectors)
-    }
 }
 
 impl Model {
@@ -115,6 +96,23 @@ impl Model {
     fn batches(&self, texts: &[impl AsRef<str>]) -> Result<Vec<Batch>> {
         let tokens = texts.iter().map(|text| self.checkpoint.tokenizer.encode(text.as_ref()));
         Ok(batch::split(tokens.collect::<Result<_>>()?, self.bert.config(), self.bert.device()))
+    }
+
+    fn rehearse(&self, texts: &[u16], tokens: &[u16]) -> Result<()> {
+        let most = self.checkpoint.tokenizer.max_len();
+        let lengths: Vec<_> = match tokens {
+            [] => (1..=most).collect(),
+            _ => tokens.iter().map(|&length| usize::from(length).clamp(1, most)).collect(),
+        };
+        for (&count, &length) in
+            texts.iter().flat_map(|count| lengths.iter().map(move |length| (count, length)))
+        {
+            let texts = (0..count).map(|_| Tokens { ids: vec![0; length], type_ids: vec![0; length] });
+            for batch in batch::split(texts.collect(), self.bert.config(), self.bert.device()) {
+                self.run(&batch)?.eval()?;
+            }
+        }
+        Ok(())
     }
 
     /// A row for each text of the batch.

@@ -2,14 +2,14 @@
 
 use serde::Deserialize;
 
-use crate::{Error, ModelFiles, Result, json};
+use crate::{Result, files::Document};
 
 /// A module's folder within the checkpoint.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub(super) struct Folder(String);
 
 impl Folder {
-    /// The name by which [`ModelFiles`] knows this module's `file`.
+    /// The name by which [`ModelFiles`](crate::ModelFiles) knows this module's `file`.
     pub(super) fn join(&self, file: &str) -> String {
         match self.0.trim_end_matches('/') {
             "" | "." => file.to_owned(),
@@ -40,23 +40,17 @@ impl Module {
 }
 
 impl Modules {
-    /// `None` for a plain `transformers` checkpoint.
-    pub(super) fn read(files: &ModelFiles) -> Result<Option<Self>> {
-        let Some(path) = files.optional("modules.json")? else { return Ok(None) };
-        let modules: Vec<Module> = json::read(&path)?;
+    pub(super) fn parse(file: &Document) -> Result<Self> {
+        let modules: Vec<Module> = file.json()?;
         let names: Vec<_> = modules.iter().map(Module::name).collect();
         let normalize = match names[..] {
             ["Transformer", "Pooling"] => false,
             ["Transformer", "Pooling", "Normalize"] => true,
             _ => {
                 let what = format!("the module chain [{}]", names.join(", "));
-                return Err(Error::unsupported(
-                    &path,
-                    what,
-                    "Transformer, Pooling, and optionally Normalize",
-                ));
+                return Err(file.unsupported(what, "Transformer, Pooling, and optionally Normalize"));
             }
         };
-        Ok(Some(Self { transformer: modules[0].path.clone(), pooling: modules[1].path.clone(), normalize }))
+        Ok(Self { transformer: modules[0].path.clone(), pooling: modules[1].path.clone(), normalize })
     }
 }

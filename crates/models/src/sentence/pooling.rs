@@ -1,13 +1,12 @@
 //! The pooling module: its modes, and its `config.json`.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::Value;
 use warpweft_tensor::{DType, Tensor};
 
-use crate::{Error, Result, json};
+use crate::{Result, files::Document};
 
 /// How a text's token vectors become one. Special tokens count; padding does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,10 +60,10 @@ enum Modes {
 }
 
 /// The modes whose results are concatenated; at least one.
-pub(super) fn read(path: &Path, has_prompt: bool) -> Result<Vec<Pooling>> {
-    let settings: Settings = json::read(path)?;
+pub(super) fn parse(file: &Document, has_prompt: bool) -> Result<Vec<Pooling>> {
+    let settings: Settings = file.json()?;
     if has_prompt && settings.include_prompt == Some(false) {
-        return Err(Error::unsupported(path, "include_prompt = false with a default prompt", "true"));
+        return Err(file.unsupported("include_prompt = false with a default prompt", "true"));
     }
     let is_set = |flag: &str| settings.flags.get(flag).is_some_and(|value| *value == true || *value == 1);
     let names: Vec<&str> = match &settings.pooling_mode {
@@ -75,16 +74,14 @@ pub(super) fn read(path: &Path, has_prompt: bool) -> Result<Vec<Pooling>> {
     if names.is_empty() {
         return Ok(vec![Pooling::Mean]);
     }
-    let mode = |name| match name {
-        "cls" => Ok(Pooling::Cls),
-        "max" => Ok(Pooling::Max),
-        "mean" => Ok(Pooling::Mean),
-        "mean_sqrt_len_tokens" => Ok(Pooling::MeanSqrtLen),
-        _ => Err(Error::unsupported(
-            path,
-            format!("the pooling mode {name:?}"),
-            "cls, max, mean, mean_sqrt_len_tokens",
-        )),
-    };
+    let mode =
+        |name| match name {
+            "cls" => Ok(Pooling::Cls),
+            "max" => Ok(Pooling::Max),
+            "mean" => Ok(Pooling::Mean),
+            "mean_sqrt_len_tokens" => Ok(Pooling::MeanSqrtLen),
+            _ => Err(file
+                .unsupported(format!("the pooling mode {name:?}"), "cls, max, mean, mean_sqrt_len_tokens")),
+        };
     names.into_iter().map(mode).collect()
 }

@@ -9,7 +9,11 @@ use crate::{ModelFiles, Result};
 
 fn read(files: &Value) -> Result<Checkpoint> {
     let folder = tiny_bert_with(files);
-    Checkpoint::read(&ModelFiles::folder(&folder)?)
+    checkpoint(&ModelFiles::folder(&folder)?)
+}
+
+fn checkpoint(files: &ModelFiles) -> Result<Checkpoint> {
+    pollster::block_on(Checkpoint::read(crate::wait::Wait::Blocking, files))
 }
 
 fn assert_agrees(name: &str, checkpoint: &Checkpoint, texts: &[String], expected: &Outputs) {
@@ -20,7 +24,7 @@ fn assert_agrees(name: &str, checkpoint: &Checkpoint, texts: &[String], expected
         assert_eq!(tokens.type_ids, expected.type_ids[row], "{name}: {text:?}");
 
         let embedding = &expected.embeddings[row];
-        assert_eq!(checkpoint.pooling.len() * checkpoint.bert.hidden_size, embedding.len(), "{name}");
+        assert_eq!(checkpoint.pooling.len() * checkpoint.bert.hidden_size(), embedding.len(), "{name}");
         let is_unit = (embedding.iter().map(|x| x * x).sum::<f32>() - 1.0).abs() < 1e-4;
         assert_eq!(checkpoint.normalize, is_unit, "{name}");
     }
@@ -40,7 +44,7 @@ fn every_variant_tokenizes_like_the_reference() {
 #[test]
 fn the_real_model_tokenizes_like_the_reference() {
     let name = "sentence-transformers/all-MiniLM-L6-v2";
-    let checkpoint = Checkpoint::read(&crate::hub::Hub::from_env().open(name).unwrap()).unwrap();
+    let checkpoint = checkpoint(&crate::hub::Hub::from_env().open(name).unwrap()).unwrap();
     let (texts, expected) = crate::test_fixtures::minilm();
     assert_agrees(name, &checkpoint, &texts, &expected);
 }
@@ -72,8 +76,8 @@ fn finds_a_transformer_in_its_own_folder() {
     for name in ["config.json", "tokenizer.json", "tokenizer_config.json"] {
         std::fs::rename(folder.path().join(name), inner.join(name)).unwrap();
     }
-    let checkpoint = Checkpoint::read(&ModelFiles::folder(&folder).unwrap()).unwrap();
-    assert_eq!(checkpoint.weights_file, "0_Transformer/model.safetensors");
+    let checkpoint = checkpoint(&ModelFiles::folder(&folder).unwrap()).unwrap();
+    assert_eq!(checkpoint.folder, "0_Transformer/");
     assert_eq!(checkpoint.tokenizer.max_len(), 24);
 }
 
@@ -84,7 +88,7 @@ fn refuses_by_name_what_it_cannot_run() {
     let outside = [module("Transformer", ".."), module("Pooling", "1_Pooling")];
     let cases = [
         (json!({"config.json": {"model_type": "mpnet"}}), r#"config.json: the architecture "mpnet""#),
-        (json!({"config.json": {"hidden_act": "silu"}}), r#"activation "silu""#),
+        (json!({"config.json": {"hidden_act": "silu"}}), r#"hidden_act: the activation "silu""#),
         (json!({"config.json": {"position_embedding_type": "alibi"}}), r#"type "alibi""#),
         (json!({"config.json": {"is_decoder": true}}), "is_decoder"),
         (json!({"config.json": {"num_attention_heads": 0}}), "num_attention_heads is 0"),

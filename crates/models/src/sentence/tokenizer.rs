@@ -5,8 +5,6 @@
 //! adds a length limit, lower-casing and a prompt of its own.
 
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
 
 use serde::Deserialize;
 use tokenizers::models::wordpiece::WordPiece;
@@ -17,7 +15,9 @@ use tokenizers::{AddedToken, ModelWrapper, PostProcessor, TruncationDirection, T
 
 use super::modules::Folder;
 use crate::bert::Config;
-use crate::{Error, ModelFiles, Result, json};
+use crate::text::without_panic;
+use crate::wait::Wait;
+use crate::{Error, ModelFiles, Result};
 
 /// One text as the network takes it: with special tokens, truncated, and not padded.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,14 +55,15 @@ pub(crate) struct Tokenizer {
 }
 
 impl Tokenizer {
-    pub(super) fn read(
+    pub(super) async fn read(
+        wait: Wait,
         files: &ModelFiles,
         folder: &Folder,
         text: TextSettings,
         bert: &Config,
     ) -> Result<Self> {
-        let (settings, settings_path) =
-            json::read_or_default::<TokenizerSettings>(files, &folder.join("tokenizer_config.json"))?;
+        let settings_file = files.read_or_empty(wait, &folder.join("tokenizer_config.json")).await?;
+        let settings: TokenizerSettings = settings_file.json()?;
         let class = settings.tokenizer_class.as_deref().unwrap_or("BertTokenizer");
         let is_bert = match class.trim_end_matches("Fast") {
             "BertTokenizer" => true,
@@ -70,21 +71,18 @@ impl Tokenizer {
             // Classes such as the Japanese one split words in Python, which no file describes.
             _ => {
                 let supported = "BertTokenizer, XLMRobertaTokenizer, PreTrainedTokenizerFast";
-                return Err(Error::unsupported(
-                    &settings_path,
-                    format!("the tokenizer class {class:?}"),
-                    supported,
-                ));
+                return Err(settings_file.unsupported(format!("the tokenizer class {class:?}"), supported));
             }
         };
 
         let name = folder.join("tokenizer.json");
-        let (inner, path) = if let Some(path) = files.optional(&name)? {
-            (without_panic(|| tokenizers::Tokenizer::from_file(&path)), path)
-        } else if is_bert && let Some(path) = files.optional(&folder.join("vocab.txt"))? {
-            (from_vocabulary(&path), path)
+        let (inner, path) = if let Some(file) = files.read_optional(wait, &name).await? {
+            wait.run(move || (without_panic(|| tokenizers::Tokenizer::from_bytes(&file.bytes)), file.path))
+                .await
+        } else if is_bert && let Some(file) = files.read_optional(wait, &folder.join("vocab.txt")).await? {
+            wait.run(move || (from_vocabulary(&file.bytes), file.path)).await
         } else {
-            return Err(Error::MissingFile { model: files.to_string(), file: name });
+            return Err(files.missing(&name));
         };
         let invalid = |error| Error::invalid(&path, error);
         let mut inner = inner.map_err(invalid)?;
@@ -135,15 +133,9 @@ impl fmt::Debug for Tokenizer {
     }
 }
 
-/// The library panics on some damaged files, such as one whose template names an undefined token.
-fn without_panic<T>(work: impl FnOnce() -> tokenizers::Result<T>) -> tokenizers::Result<T> {
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err("the tokenizer's definition is damaged".into()))
-}
-
 /// BERT's tokenizer from `vocab.txt`, which is all that older checkpoints have.
-fn from_vocabulary(path: &Path) -> tokenizers::Result<tokenizers::Tokenizer> {
-    let vocabulary = WordPiece::read_bytes(&std::fs::read(path)?)?;
+fn from_vocabulary(bytes: &[u8]) -> tokenizers::Result<tokenizers::Tokenizer> {
+    let vocabulary = WordPiece::read_bytes(bytes)?;
     let special = |token: &str| match vocabulary.get(token) {
         Some(&id) => Ok((token.to_owned(), id)),
         None => Err(format!("the vocabulary has no {token}")),

@@ -1,6 +1,7 @@
 //! Downloading and caching, against a mock hub.
 
 mod server;
+mod sources;
 
 use std::fs;
 use std::path::PathBuf;

@@ -11,13 +11,15 @@ pub(crate) struct Request {
     pub(crate) method: String,
     pub(crate) path: String,
     pub(crate) authorization: Option<String>,
+    /// The first and the last byte that are asked for.
+    pub(crate) range: Option<(usize, usize)>,
 }
 
 #[derive(Default)]
 pub(crate) struct Reply {
     status: u16,
     headers: Vec<(&'static str, String)>,
-    body: String,
+    body: Vec<u8>,
     /// The `Content-Length` to claim, in place of the true one.
     pub(crate) length: Option<usize>,
     /// Whether to keep the connection open, in silence, until the client gives up.
@@ -30,7 +32,11 @@ impl Reply {
     }
 
     pub(crate) fn body(body: &str) -> Self {
-        Self { body: body.to_owned(), ..Self::status(200) }
+        Self::bytes(200, body.into())
+    }
+
+    pub(crate) fn bytes(status: u16, body: Vec<u8>) -> Self {
+        Self { body, ..Self::status(status) }
     }
 
     /// A file as the hub serves it. Its contents double as its entity tag.
@@ -93,6 +99,10 @@ fn read_request(stream: &TcpStream) -> Request {
         method: words.next().unwrap(),
         path: words.next().unwrap(),
         authorization: lines.iter().find_map(|line| line.strip_prefix("authorization: ")).map(str::to_owned),
+        range: lines.iter().find_map(|line| {
+            let (first, last) = line.strip_prefix("range: bytes=")?.split_once('-')?;
+            Some((first.parse().ok()?, last.parse().ok()?))
+        }),
     }
 }
 
@@ -102,10 +112,7 @@ fn send(mut stream: &TcpStream, request: &Request, reply: Reply) -> std::io::Res
         format!("HTTP/1.1 {} Mock\r\nConnection: close\r\nContent-Length: {length}\r\n", reply.status);
     text.extend(reply.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")));
     text.push_str("\r\n");
-    if request.method == "GET" {
-        text.push_str(&reply.body);
-    }
-    stream.write_all(text.as_bytes())?;
+    stream.write_all(&[text.as_bytes(), if request.method == "GET" { &reply.body } else { &[] }].concat())?;
     if reply.stall {
         stream.read_to_end(&mut Vec::new())?;
     }

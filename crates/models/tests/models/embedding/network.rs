@@ -27,7 +27,7 @@ fn inputs(shape: [usize; 2], id: u32, visible: bool, device: &Device) -> [Tensor
 }
 
 #[test]
-fn a_layer_is_nine_dispatches() {
+fn a_layer_is_seven_dispatches() {
     for profile in [Profile::Full, Profile::Baseline] {
         let device = open(GpuConfig::new().profile(profile));
         let dispatches = || device.as_gpu().unwrap().stats().dispatches;
@@ -36,8 +36,8 @@ fn a_layer_is_nine_dispatches() {
             let bert = random(layers, &device);
             let before = dispatches();
             bert.forward(&ids, &type_ids, &mask).unwrap().synchronize().unwrap();
-            // The mask, two lookups and a norm come before the layers.
-            assert_eq!(dispatches() - before, 4 + 9 * layers, "{profile:?}");
+            // Two lookups and a norm come before the layers.
+            assert_eq!(dispatches() - before, 3 + 7 * layers, "{profile:?}");
         }
     }
 }

@@ -1,36 +1,40 @@
-//! The network and the embedder against sentence-transformers, on every kind of device.
+//! Each model against transformers or sentence-transformers, on every kind of device.
 
-/// Makes tests of each `fn(&Device)`: on the CPU, on a GPU, and on a GPU with the baseline profile.
+/// Makes a test of `fn $test(&Device)` for each device that is named.
+macro_rules! stamp {
+    ($test:ident: $($name:ident $device:expr),*) => {
+        mod $test {$(
+            #[test]
+            fn $name() {
+                super::$test(&$device);
+            }
+        )*}
+    };
+}
+
+/// On the CPU, on a GPU, and on a GPU with the baseline profile.
 macro_rules! on_every_device {
     ($($test:ident),* $(,)?) => {$(
-        mod $test {
-            use warpweft_tensor::{Device, runtime::Profile};
-
-            #[test]
-            fn cpu() {
-                super::$test(&Device::cpu());
-            }
-
-            #[test]
-            fn gpu() {
-                super::$test(&crate::gpu(Profile::Full));
-            }
-
-            #[test]
-            fn baseline() {
-                super::$test(&crate::gpu(Profile::Baseline));
-            }
-        }
+        stamp!($test: cpu crate::Device::cpu(), gpu crate::gpu(crate::Profile::Full), baseline crate::gpu(crate::Profile::Baseline));
     )*};
 }
 
+/// For models made of operations that others already try on the baseline profile. A software driver is slow to compile.
+macro_rules! on_cpu_and_gpu {
+    ($($test:ident),* $(,)?) => {$(
+        stamp!($test: cpu crate::Device::cpu(), gpu crate::gpu(crate::Profile::Full));
+    )*};
+}
+
+mod conversations;
+mod embedding;
 #[allow(dead_code, reason = "the unit tests read the rest")]
 #[path = "../../src/test_fixtures.rs"]
 mod fixtures;
-mod network;
-mod real;
-mod tiny;
-mod weights;
+mod language;
+mod reference;
+mod speech;
+mod vision;
 
 use std::path::Path;
 use std::sync::LazyLock;
