@@ -8,16 +8,20 @@
 
 mod bundle;
 mod cache;
+mod classify;
 mod device;
 mod devices;
 mod embed;
 mod eval;
 mod formula;
+mod generate;
+mod model;
 mod output;
 mod plot;
 mod precompile;
 mod table;
 mod tour;
+mod transcribe;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -34,6 +38,7 @@ Examples:
   warpweft eval \"hypot(x, y)\" --input points.csv --grad x,y
   warpweft plot scatter points.csv -x mass -y speed -o points.png
   warpweft embed --model sentence-transformers/all-MiniLM-L6-v2 \"some text\" \"another\"
+  warpweft generate --model HuggingFaceTB/SmolLM2-135M-Instruct --prompt \"Why is the sky blue?\"
   warpweft precompile --model sentence-transformers/all-MiniLM-L6-v2
 
 Environment:
@@ -71,6 +76,12 @@ enum Command {
     Devices(devices::Arguments),
     /// Turn texts into vectors with a sentence-transformers model
     Embed(embed::Arguments),
+    /// Answer a prompt, or continue it, with a language model
+    Generate(Box<generate::Arguments>),
+    /// Say what pictures show
+    Classify(classify::Arguments),
+    /// Turn speech into text
+    Transcribe(transcribe::Arguments),
     /// Evaluate a formula and its derivatives over the rows of a table
     Eval(Box<eval::Arguments>),
     /// Draw a table, an array or a formula as a PNG or an SVG
@@ -91,6 +102,9 @@ fn run(Arguments { device, command }: Arguments) -> anyhow::Result<()> {
         Command::Tour(arguments) => tour::run(&arguments, device, out),
         Command::Devices(arguments) => devices::run(&arguments, out),
         Command::Embed(arguments) => embed::run(&arguments, device, out),
+        Command::Generate(arguments) => generate::run(&arguments, device, out),
+        Command::Classify(arguments) => classify::run(&arguments, device, out),
+        Command::Transcribe(arguments) => transcribe::run(&arguments, device, out),
         Command::Eval(arguments) => eval::run(&arguments, device, out),
         Command::Plot(arguments) => plot::run(&arguments, device),
         Command::Precompile(arguments) => precompile::run(&arguments, device, out),

@@ -6,16 +6,21 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use warpweft_models::Embedder;
+use warpweft_models::vision::{Classifier, Clip};
+use warpweft_models::{Embedder, ModelFiles, llama::Llama, whisper::Whisper};
+use warpweft_runtime::Gpu;
 use warpweft_shader_cache::{CacheConfig, Folder, Manifest, ShaderCache, Threads};
 
 use crate::device::{Choice, program};
+use crate::generate::Storage;
+use crate::model;
 use crate::output::note;
 
 const EXAMPLES: &str = "\
 Examples:
   warpweft precompile --model sentence-transformers/all-MiniLM-L6-v2
   warpweft precompile --model ./my-model --texts 1 --tokens 128 --tune 30 --program my-app -o shaders.json
+  warpweft precompile --model HuggingFaceTB/SmolLM2-135M-Instruct --quantize q4_0
   warpweft precompile shaders/ -o shaders.json
   warpweft precompile shaders.json --program my-app";
 
@@ -30,14 +35,19 @@ pub(crate) struct Arguments {
     #[arg(long, group = "what", value_name = "ID|DIR")]
     model: Option<PathBuf>,
 
-    /// The numbers of texts that will be embedded at once
-    #[arg(long, conflicts_with = "input", value_delimiter = ',', default_value = "1,4,32", value_name = "N,...", value_parser = count(4096))]
+    /// The numbers of texts or images that will run at once
+    #[arg(long, visible_alias = "images", conflicts_with = "input", value_delimiter = ',', default_value = "1,4,32", value_name = "N,...", value_parser = count(4096))]
     texts: Vec<u16>,
 
     /// Their lengths in tokens [default: every length]
     #[arg(long, conflicts_with = "input", value_delimiter = ',', value_name = "N,...", value_parser = count(u16::MAX))]
     tokens: Vec<u16>,
 
+    /// The most tokens that a language model's prompt and reply will have
+    #[arg(long, conflicts_with = "input", default_value_t = 2048, value_name = "N")]
+    context: usize,
+    #[command(flatten)]
+    storage: Storage,
     /// First tune the model's kernels, for up to this long
     #[arg(long, conflicts_with = "input", value_name = "SECONDS", value_parser = count(u16::MAX))]
     tune: Option<u16>,
@@ -46,7 +56,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "auto|N", value_parser = threads)]
     threads: Option<Threads>,
 
-    /// The executable whose cache to fill [default: that of `warpweft embed`]
+    /// The executable whose cache to fill [default: that of the command that runs the model, or of `embed`]
     #[arg(long, value_name = "NAME")]
     program: Option<PathBuf>,
 
@@ -79,11 +89,11 @@ pub(crate) fn run(arguments: &Arguments, device: Choice, out: &mut impl Write) -
             folder.display()
         );
     }
-    let open = || {
+    let open = |command| {
         // The cache knows a program by its executable's name, less any folder and extension.
         let name =
             arguments.program.as_deref().and_then(Path::file_stem).map(|name| name.to_string_lossy().into());
-        let config = CacheConfig::new().program(&name.unwrap_or_else(|| program("embed")));
+        let config = CacheConfig::new().program(&name.unwrap_or_else(|| program(command)));
         device.open_gpu(arguments.threads.into_iter().fold(config, CacheConfig::threads), "precompiling")
     };
     let manifest = match (&arguments.input, &arguments.model) {
@@ -94,12 +104,17 @@ pub(crate) fn run(arguments: &Arguments, device: Choice, out: &mut impl Write) -
         }
         (Some(file), _) => {
             let manifest = load(file)?;
-            compile(&open()?, &manifest, arguments, out).map(|()| manifest)?
+            compile(&open("embed")?, &manifest, arguments, out).map(|()| manifest)?
         }
         (None, model) => {
-            let cache = open()?;
-            let files = crate::embed::model_files(model.as_deref().unwrap_or("".as_ref()))?;
-            let list = || Embedder::shaders(&files, cache.gpu(), &arguments.texts, &arguments.tokens);
+            let files = model::files(model.as_deref().unwrap_or("".as_ref()))?;
+            let (command, shaders) = kind_of(&files)?;
+            ensure!(
+                command == "generate" || !arguments.storage.is_given(),
+                "--quantize, --keep and --kv-cache are for language models"
+            );
+            let cache = open(command)?;
+            let list = || shaders(&files, cache.gpu(), arguments);
             let mut manifest = list()?;
             if let Some(seconds) = arguments.tune {
                 note(format_args!("tuning for up to {seconds} s"));
@@ -115,6 +130,29 @@ pub(crate) fn run(arguments: &Arguments, device: Choice, out: &mut impl Write) -
         }
     };
     Ok(arguments.output.iter().try_for_each(|path| manifest.save(path))?)
+}
+
+type Shaders = fn(&ModelFiles, &Gpu, &Arguments) -> warpweft_models::Result<Manifest>;
+
+/// The command that runs the model, and what lists its shaders.
+fn kind_of(files: &ModelFiles) -> Result<(&'static str, Shaders)> {
+    let found = match files.model_type() {
+        // A sentence-transformers model may keep its settings in a folder.
+        Err(warpweft_models::Error::MissingFile { .. }) => "bert".into(),
+        found => found?,
+    };
+    Ok(match found.as_str() {
+        "bert" => ("embed", |files, gpu, given| Embedder::shaders(files, gpu, &given.texts, &given.tokens)),
+        "gguf" | "llama" | "mistral" | "qwen2" => ("generate", |files, gpu, given| {
+            Llama::shaders(files, gpu, &given.storage.options(), given.context)
+        }),
+        "vit" | "resnet" => ("classify", |files, gpu, given| Classifier::shaders(files, gpu, &given.texts)),
+        "clip" => ("classify", |files, gpu, given| Clip::shaders(files, gpu, &given.texts)),
+        "whisper" => ("transcribe", |files, gpu, _| Whisper::shaders(files, gpu)),
+        other => bail!(
+            "the architecture {other:?} is not supported (supported: bert, llama, mistral, qwen2, vit, resnet, clip, whisper)"
+        ),
+    })
 }
 
 /// The manifest in `file`, with a hint for what is often given in its place.

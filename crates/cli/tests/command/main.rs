@@ -5,6 +5,7 @@ mod cache;
 mod devices;
 mod embed;
 mod eval;
+mod models;
 mod plot;
 mod plot_errors;
 mod plot_formulas;
