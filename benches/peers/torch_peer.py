@@ -96,6 +96,22 @@ def index_add(bench: Bench) -> Case:
     return bench.case(lambda table, rows: table.index_add(0, indices.to(table.device), rows), table, rows)
 
 
+def attention(bench: Bench, dtype: torch.dtype, causal: bool = False) -> Case:
+    def attend(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor) -> torch.Tensor:
+        return torch.nn.functional.scaled_dot_product_attention(q, k, v, is_causal=causal)
+
+    return bench.case(attend, *(bench.normal(4, 16, 2048, 64).to(dtype) for _ in range(3)))
+
+
+def resnet(bench: Bench) -> Case:
+    from transformers import ResNetConfig, ResNetForImageClassification
+
+    model = ResNetForImageClassification(ResNetConfig(num_labels=1000)).eval().to(bench.device)
+    images = torch.randn(bench.size(32), 3, 224, 224, device=bench.device)
+    expected = copy.deepcopy(model).to(bench.exact_device).double()(bench.exact(images)).logits
+    return Case(lambda: model(images).logits, expected)
+
+
 def small_ops(bench: Bench) -> Case:
     def chain(x: torch.Tensor, rotation: torch.Tensor) -> torch.Tensor:
         for _ in range(1000):
@@ -160,6 +176,10 @@ CASES: dict[str, Callable[[Bench], Case]] = {
     "index_add": index_add,
     "minilm_b1": lambda b: minilm(b, 1),
     "minilm_b64": lambda b: minilm(b, 64),
+    "attention_f32": lambda b: attention(b, torch.float32),
+    "attention_f16": lambda b: attention(b, torch.float16),
+    "attention_f16_causal": lambda b: attention(b, torch.float16, causal=True),
+    "resnet50_b32": resnet,
 }
 
 

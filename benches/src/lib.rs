@@ -2,7 +2,9 @@
 //!
 //! Every case goes through the public API with default settings, on random data, and checks its output.
 
+mod attention;
 mod case;
+mod decoding;
 mod formulas;
 mod layers;
 mod matmul;
@@ -10,18 +12,21 @@ mod memory_bound;
 mod model;
 mod plots;
 mod primitives;
+mod random_gguf;
 mod shapes;
+mod weights;
 
 pub use case::{Case, Failure};
 pub use model::{minilm_inputs, random_minilm, uploaded_minilm};
 use plots::Way;
 use primitives::Keys;
 pub use primitives::sweep_primitives;
+pub use random_gguf::{LLAMA_7B, SMOL_135M};
 pub use shapes::{missing_input, sweep_tiles};
 use warpweft_expr::Tier;
 use warpweft_tensor::{
     DType::{F16, F32, F64},
-    Device,
+    Device, Quantization,
 };
 
 /// Prepares a case's inputs on a device.
@@ -106,6 +111,18 @@ pub const CASES: &[(&str, Setup)] = &[
     ("batch_png/cpu_simd", |device| plots::batch_png(device, Way::Cpu, true)),
     ("minilm_b1", |device| model::minilm(device, 1)),
     ("minilm_b64", |device| model::minilm(device, 64)),
+    ("attention_f32", |device| attention::case(device, F32, false)),
+    ("attention_f16", |device| attention::case(device, F16, false)),
+    ("attention_f16_causal", |device| attention::case(device, F16, true)),
+    ("gemv_q4", |device| weights::products(device, Quantization::Q4_0, 1)),
+    ("gemv_q4/copy", weights::copies),
+    ("gemv_q4_k", |device| weights::products(device, Quantization::Q4K, 1)),
+    ("gemv_q6_k", |device| weights::products(device, Quantization::Q6K, 1)),
+    ("gemm_q4", |device| weights::products(device, Quantization::Q4_0, 512)),
+    ("decode_135m", |device| decoding::token(device, SMOL_135M)),
+    ("decode_7b_q4", |device| decoding::token(device, LLAMA_7B)),
+    ("prompt_7b_q4", |device| decoding::prompt(device, LLAMA_7B)),
+    ("resnet50_b32", model::resnet),
 ];
 
 pub use matmul::Gemm;

@@ -1,6 +1,9 @@
-//! The cases that run a network of all-MiniLM-L6-v2's shape, with random weights.
+//! The cases that run networks of all-MiniLM-L6-v2's and ResNet-50's shapes, with random weights.
 
-use warpweft_models::bert::{Bert, Config};
+use warpweft_models::{
+    bert::{Bert, Config},
+    vision::ResNet,
+};
 use warpweft_tensor::{DType, Device, Tensor};
 
 use crate::{Case, Failure, case::values};
@@ -56,4 +59,24 @@ pub(crate) fn minilm(device: &Device, batch: usize) -> Result<Case, Failure> {
     let expected = values(&random_minilm(&Device::cpu())?.forward(&ids, &type_ids, &mask)?)?;
     let (model, [ids, type_ids, mask]) = (random_minilm(device)?, minilm_inputs(device, batch, 2)?);
     Ok(Case::new(move || model.forward(&ids, &type_ids, &mask), move |i| expected[i].into()).latency())
+}
+
+pub(crate) fn resnet(device: &Device) -> Result<Case, Failure> {
+    let build = |device: &Device| {
+        let seeded = device.with_seed(1);
+        let weight = |name: &str, shape: &[usize]| {
+            let is_factor = name.ends_with("normalization.weight") || name.ends_with("running_var");
+            let spread = if is_factor {
+                0.02
+            } else {
+                (shape[1..].iter().product::<usize>().max(100) as f32).sqrt().recip()
+            };
+            Ok(Tensor::randn(shape, &seeded)?.mul(spread)?.add(f32::from(is_factor))?)
+        };
+        let network = ResNet::from_weights(r#"{"model_type": "resnet", "num_labels": 1000}"#, weight)?;
+        Ok::<_, Failure>((network, Tensor::randn([32, 3, 224, 224], &seeded)?.eval()?))
+    };
+    let ((reference, images), (network, pixels)) = (build(&Device::cpu())?, build(device)?);
+    let expected = values(&reference.forward(&images)?)?;
+    Ok(Case::new(move || network.forward(&pixels), move |i| expected[i].into()))
 }

@@ -33,8 +33,14 @@ const fn gemm(m: u64, k: u64, n: u64) -> Work {
     Work::Flops(2 * m * k * n)
 }
 
+/// Eight matrices of 14336×4096, with `bytes` for each 256 weights.
+const fn blocks(bytes: u64) -> Work {
+    Work::Bytes(8 * 14336 * 16 * bytes)
+}
+
 const IMAGE_BYTES: u64 = 4 * 32 * 128 * 56 * 56;
 const CONVOLUTION: Work = gemm(128, 128 * 9, 32 * 56 * 56);
+const ATTENTION: Work = gemm(2 * 64 * 2048, 64, 2048);
 const FIELD: Work = Work::Items(1920 * 1080, "points");
 const CELLS: Work = Work::Items(2000 * 2000, "cells");
 const POINTS: Work = Work::Items(100_000_000, "points");
@@ -114,6 +120,25 @@ const CASES: &[Case] = &[
     ),
     case("minilm_b1", "all-MiniLM-L6-v2's shape, 1×128 tokens, f32", Work::Items(128, "tokens")),
     case("minilm_b64", "all-MiniLM-L6-v2's shape, 64×128 tokens, f32", Work::Items(64 * 128, "tokens")),
+    case("attention_f32", "4×16×2048×64, not causal", ATTENTION),
+    case("attention_f16", "the same in f16", ATTENTION),
+    case("attention_f16_causal", "the same, causal, which is half the work", gemm(64 * 2048, 64, 2048)),
+    case(
+        "gemv_q4",
+        "a vector by each of 8 Q4_0 matrices of 14336×4096; `copy` moves as many bytes",
+        blocks(144),
+    ),
+    case("gemv_q4_k", "the same in Q4_K", blocks(144)),
+    case("gemv_q6_k", "the same in Q6_K", blocks(210)),
+    case("gemm_q4", "512 f16 vectors by each of those Q4_0 matrices", gemm(8 * 512, 4096, 14336)),
+    case(
+        "decode_135m",
+        "a greedy token after 256, read back; SmolLM2-135M's shape in f16",
+        Work::Items(1, "tokens"),
+    ),
+    case("decode_7b_q4", "the same for Llama-2-7B's shape in Q4_0", Work::Items(1, "tokens")),
+    case("prompt_7b_q4", "that model's first token after a new prompt of 2048", Work::Items(2048, "tokens")),
+    case("resnet50_b32", "ResNet-50, 32×3×224×224, f32", Work::Items(32, "images")),
     case(
         "compile_parallel",
         "32 GEMM pipelines, precompiled into an empty cache",
@@ -125,6 +150,14 @@ const CASES: &[Case] = &[
         "the first run of `minilm_b1` in a new process, after precompiling",
         Work::Items(128, "tokens"),
     ),
+    case(
+        "first_text",
+        "likewise SmolLM2-135M's shape, to the first token after 32",
+        Work::Items(32, "tokens"),
+    ),
+    case("first_vision", "likewise ViT-B/16 on one image", Work::Items(1, "images")),
+    case("first_audio", "likewise Whisper tiny, for 32 tokens", Work::Items(32, "tokens")),
+    case("first_clip", "likewise CLIP ViT-B/32 on one image and two texts", Work::Items(1, "images")),
 ];
 
 pub(super) fn find(name: &str) -> Option<&'static Case> {

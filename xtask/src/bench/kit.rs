@@ -18,6 +18,7 @@ const SCRIPTS: &[&str] = &[
     "run.py",
     "timing.py",
     "torch_peer.py",
+    "checkpoints.py",
     "formula_peer.py",
     "plot_peer.py",
     // CUB is compiled where it runs.

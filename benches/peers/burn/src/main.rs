@@ -8,13 +8,14 @@ use std::error::Error;
 use std::time::Instant;
 
 use burn::tensor::activation::softmax;
-use burn::tensor::module::conv2d;
+use burn::tensor::module::{attention, conv2d};
 use burn::tensor::ops::ConvOptions;
 use burn::tensor::{DType, Device, DeviceKind, Distribution, Tensor};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const CASES: [&str; 6] = ["gemm_f32", "gemm_f16", "conv_f32", "conv_f16", "sum", "softmax"];
+const CASES: [&str; 8] =
+    ["gemm_f32", "gemm_f16", "conv_f32", "conv_f16", "attention_f32", "attention_f16", "sum", "softmax"];
 const IMPLEMENTATION: &str = if cfg!(feature = "spirv") { "burn_spirv" } else { "burn_wgsl" };
 const NORMAL: Distribution = Distribution::Normal(0.0, 1.0);
 
@@ -46,6 +47,8 @@ fn main() -> Result<()> {
         "gemm_f16" => gemm(&open(), side, DType::F16)?,
         "conv_f32" => convolution(&open(), side / 32, DType::F32)?,
         "conv_f16" => convolution(&open(), side / 32, DType::F16)?,
+        "attention_f32" => attend(&open(), side / 2, DType::F32)?,
+        "attention_f16" => attend(&open(), side / 2, DType::F16)?,
         "sum" => sum(&open(), 4 * side * side)?,
         "softmax" => row_softmax(&open(), 4 * side, side)?,
         _ => return Err(format!("no case is named {case}; the cases are {}", CASES.join(", ")).into()),
@@ -95,6 +98,23 @@ fn convolution(device: &Device, planes: usize, dtype: DType) -> Result<Measureme
     });
     let options = || ConvOptions::new([1, 1], [1, 1], [1, 1], 1);
     measure(device, || conv2d(x.clone(), weights.clone(), None, options()), expected)
+}
+
+fn attend(device: &Device, tokens: usize, dtype: DType) -> Result<Measurement> {
+    const WIDTH: usize = 64;
+    let [q, k, v] = [(); 3].map(|()| Tensor::<4>::random([4, 16, tokens, WIDTH], NORMAL, (device, dtype)));
+    let (queries, keys, values) = (read(q.clone())?, read(k.clone())?, read(v.clone())?);
+    let expected = (0..queries.len()).step_by(32_771).map(|index| {
+        let (query, first) = (&queries[index / WIDTH * WIDTH..], index / WIDTH / tokens * tokens);
+        let (mut sum, mut total) = (0.0, 0.0);
+        for row in (first..first + tokens).map(|key| key * WIDTH) {
+            let dot: f64 = (0..WIDTH).map(|at| f64::from(query[at]) * f64::from(keys[row + at])).sum();
+            let weight = (dot / (WIDTH as f64).sqrt()).exp();
+            (sum, total) = (sum + weight * f64::from(values[row + index % WIDTH]), total + weight);
+        }
+        (index, sum / total)
+    });
+    measure(device, || attention(q.clone(), k.clone(), v.clone(), None, None, Default::default()), expected)
 }
 
 fn sum(device: &Device, length: usize) -> Result<Measurement> {

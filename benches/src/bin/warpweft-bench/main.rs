@@ -1,6 +1,7 @@
 //! Measures the benchmark cases on the best device, and prints a JSON line for each.
 
 mod configs;
+mod first_runs;
 mod soak;
 mod startup;
 mod timings;

@@ -15,6 +15,8 @@ use warpweft_tensor::{
     runtime::{Gpu, GpuConfig},
 };
 
+use crate::first_runs;
+
 /// The flag by which the program runs one step for its parent.
 pub(crate) const CHILD: &str = "--child";
 
@@ -92,6 +94,18 @@ pub(crate) fn measure(device: &str, wanted: impl Fn(&str) -> bool) -> Result<(),
         report("first_inference", "warm", medians("infer-precompiled", folder, 5, false)?, "first")?;
         report("first_inference", "no_cache", medians("infer", folder, 3, true)?, "first")?;
     }
+    for kind in first_runs::KINDS {
+        let case = format!("first_{kind}");
+        if wanted(&case) && first_runs::folder().is_none() {
+            eprintln!(
+                "{case} is left out: set WARPWEFT_BENCH_MODELS to a folder that checkpoints.py has filled"
+            );
+        } else if wanted(&case) {
+            spawn(&format!("list:{kind}"), folder)?;
+            report(&case, "warpweft", medians(&format!("precompiled:{kind}"), folder, 1, true)?, "first")?;
+            report(&case, "no_cache", medians(&format!("cold:{kind}"), folder, 1, true)?, "first")?;
+        }
+    }
     Ok(())
 }
 
@@ -107,7 +121,14 @@ pub(crate) fn child(step: &str, folder: &Path) -> Result<(), Failure> {
         }
         "infer" => infer(&gpu, || Ok(None))?,
         "infer-precompiled" => infer(&gpu, || precompile(config, &gpu, &manifest).map(Some))?,
-        _ => return Err(format!("there is no step {step}").into()),
+        _ => match step.split_once(':') {
+            Some(("list", kind)) => first_runs::shaders(kind, &gpu)?.save(manifest).map(|()| json!({}))?,
+            Some(("precompiled", kind)) => {
+                first_runs::run(kind, &gpu, Some(precompile(config, &gpu, &manifest)?.1))?
+            }
+            Some(("cold", kind)) => first_runs::run(kind, &gpu, None)?,
+            _ => return Err(format!("there is no step {step}").into()),
+        },
     };
     Ok(writeln!(std::io::stdout(), "{figures}")?)
 }
