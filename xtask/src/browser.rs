@@ -82,6 +82,7 @@ fn write_site(module: &Path, site: &Path) -> Result<()> {
         .generate(site)?;
     fs::write(site.join("index.html"), include_str!("browser/index.html"))?;
     fs::write(site.join("page.js"), include_str!("browser/page.js"))?;
+    fs::write(site.join("llama.gguf"), include_bytes!("../../crates/models/tests/fixtures/llama.gguf"))?;
     let mut bundle = include_bytes!("../../crates/shader-cache/tests/fixtures/bundle-1.bin").to_vec();
     fs::write(site.join("bundle.bin"), &bundle)?;
     bundle[100] ^= 1;

@@ -21,6 +21,9 @@ pub(crate) struct Options {
     steps: Vec<Step>,
     #[command(flatten)]
     installer: Installer,
+    /// Also compare real checkpoints with transformers, which downloads 900 MB
+    #[arg(long)]
+    checkpoints: bool,
     /// Run this wasm module in the browser step instead of building tests/browser
     #[arg(long, value_name = "FILE")]
     wasm: Option<PathBuf>,
@@ -30,7 +33,7 @@ pub(crate) struct Options {
 enum Step {
     /// Every check of `cargo xtask lint`
     Lint,
-    /// The workspace's tests: the CPU, the GPU, the baseline profile and the real model
+    /// The workspace's tests: the CPU, the GPU, the baseline profile and one real model
     Workspace,
     /// Cooperative matrices, where a driver has them
     Cooperative,
@@ -55,6 +58,13 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
                     .args(TEST_BUILD)
                     .env("WARPWEFT_CACHE", "0")
                     .run()?;
+                if options.checkpoints {
+                    workspace
+                        .cargo(&["test", "--test", "checkpoints"])
+                        .args(TEST_BUILD)
+                        .args(["--", "--nocapture"])
+                        .run()?;
+                }
             }
             Step::Cooperative => return cooperative::test(workspace, installer),
             Step::Swiftshader => return swiftshader::test(workspace, installer),

@@ -5,6 +5,7 @@
 
 mod cache;
 mod formulas;
+mod models;
 mod plots;
 mod primitives;
 mod runtime;
@@ -61,6 +62,7 @@ tests! {
         primitives::primitives_chain_on_the_baseline,
         formulas::a_formula_in_every_tier,
         plots::plots_on_both_paths,
+        models::a_gguf_loads_from_a_url_a_blob_and_the_hub,
         cache::precompiling_goes_through_the_async_call,
         cache::indexed_db_keeps_shaders_and_survives_damage,
         cache::the_power_policy_reads_the_browsers_signals,

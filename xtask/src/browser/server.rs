@@ -1,6 +1,6 @@
 //! Serves the test page on loopback and receives its events.
 
-use std::fs::File;
+use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,6 +12,10 @@ use super::tally::Event;
 pub(super) struct Server {
     http: tiny_http::Server,
     site: PathBuf,
+}
+
+fn header(name: &str, value: &str) -> Header {
+    Header::from_bytes(name, value).expect("our headers are ASCII")
 }
 
 impl Server {
@@ -32,14 +36,24 @@ impl Server {
             let event = serde_json::from_reader(request.as_reader()).context("the page sent a bad event")?;
             (Some(event), Response::empty(204).boxed())
         } else {
-            (None, self.file(request.url()).unwrap_or_else(|| Response::empty(404).boxed()))
+            let range = request
+                .headers()
+                .iter()
+                .find(|header| header.field.equiv("range"))
+                .map(|header| header.value.as_str());
+            (None, self.file(request.url(), range).unwrap_or_else(|| Response::empty(404).boxed()))
         };
-        request.respond(response)?;
+        request.respond(response.with_header(header("X-Repo-Commit", &"1".repeat(40))))?;
         Ok(event)
     }
 
-    fn file(&self, url: &str) -> Option<ResponseBox> {
+    /// The site is also a model hub, on which every revision of every model has its files.
+    fn file(&self, url: &str, range: Option<&str>) -> Option<ResponseBox> {
         let name = url.split('?').next()?.strip_prefix('/')?;
+        let name = name
+            .split_once("/resolve/")
+            .and_then(|(_, rest)| rest.split_once('/'))
+            .map_or(name, |(_, name)| name);
         let path = self.site.join(name).canonicalize().ok()?;
         if !path.starts_with(self.site.canonicalize().ok()?) {
             return None;
@@ -48,12 +62,22 @@ impl Server {
             "html" => "text/html",
             "js" => "text/javascript",
             "wasm" => "application/wasm",
-            "bin" => "application/octet-stream",
+            "bin" | "gguf" => "application/octet-stream",
             _ => return None,
         };
-        let header = Header::from_bytes("Content-Type", media_type).ok()?;
-        let sharing = Header::from_bytes("Access-Control-Allow-Origin", "*").ok()?;
-        Some(Response::from_file(File::open(path).ok()?).with_header(header).with_header(sharing).boxed())
+        let bytes = fs::read(path).ok()?;
+        let response = match range.and_then(|range| range.strip_prefix("bytes=")?.split_once('-')) {
+            Some((first, last)) => Response::from_data(bytes.get(first.parse().ok()?..=last.parse().ok()?)?)
+                .with_status_code(206)
+                .with_header(header("Content-Range", &format!("bytes {first}-{last}/{}", bytes.len()))),
+            None => Response::from_data(bytes),
+        };
+        Some(
+            response
+                .with_header(header("Content-Type", media_type))
+                .with_header(header("Access-Control-Allow-Origin", "*"))
+                .boxed(),
+        )
     }
 }
 
@@ -71,8 +95,8 @@ mod tests {
         fs::write(site.join("inside.js"), "").unwrap();
         fs::write(folder.path().join("outside.js"), "").unwrap();
         let server = Server::start(site).unwrap();
-        assert!(server.file("/inside.js?first=1").is_some());
-        assert!(server.file("/../outside.js").is_none());
-        assert!(server.file("/missing.js").is_none());
+        assert!(server.file("/inside.js?first=1", None).is_some());
+        assert!(server.file("/../outside.js", None).is_none());
+        assert!(server.file("/missing.js", None).is_none());
     }
 }
