@@ -9,6 +9,22 @@ struct Readme;
 struct Models;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/model-files.md")]
+struct ModelFiles;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/language.md")]
+struct Language;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/vision.md")]
+struct Vision;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/speech.md")]
+struct Speech;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/plots.md")]
 struct Plots;
 
