@@ -148,8 +148,7 @@ impl GpuConfig {
             }
             _ => error,
         })?;
-        let (device, queue) = adapter
-            .request_device(&config.descriptor(&adapter))
+        let (device, queue) = crate::turnstile::open(&adapter, &config.descriptor(&adapter))
             .await
             .map_err(|error| Error::Open { adapter: adapter.get_info().name, reason: error.to_string() })?;
         let gpu = Gpu::new(config.settings(&adapter, &device), device, queue);

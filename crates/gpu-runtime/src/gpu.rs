@@ -31,7 +31,6 @@ pub struct Gpu(pub(crate) Arc<Shared>);
 pub(crate) struct Ground {
     pub(crate) info: AdapterInfo,
     pub(crate) capabilities: Capabilities,
-    pub(crate) health: Arc<Health>,
     pub(crate) queue: wgpu::Queue,
     pub(crate) pipelines: Pipelines,
     /// The most work in one submit, in workgroups of an elementwise kernel.
@@ -39,6 +38,8 @@ pub(crate) struct Ground {
     /// What a power policy may lower that from.
     pub(crate) configured_work_per_submit: u64,
     pub(crate) multiprocessors: AtomicU32,
+    /// Last to be dropped, since it closes the device.
+    pub(crate) health: Arc<Health>,
 }
 
 /// Whose work a handle takes.

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use event_listener::Event;
 
-use crate::{Error, Result};
+use crate::{Error, Result, turnstile::LastHandle};
 
 /// What wgpu reports of some work: known at once on native, and later in a browser.
 #[cfg(not(target_family = "wasm"))]
@@ -23,11 +23,13 @@ pub(crate) struct Health {
     open_scopes: std::cell::RefCell<std::collections::BTreeSet<u64>>,
     #[cfg(target_family = "wasm")]
     next_scope: std::cell::Cell<u64>,
+    _last: LastHandle,
 }
 
 impl Health {
     pub(crate) fn new(device: wgpu::Device) -> Arc<Self> {
         Arc::new(Self {
+            _last: LastHandle::new(&device),
             device,
             loss: OnceLock::new(),
             progress: Event::new(),

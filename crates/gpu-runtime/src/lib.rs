@@ -55,6 +55,7 @@ mod record;
 mod stats;
 mod task;
 mod timing;
+mod turnstile;
 pub mod wgpu31;
 
 pub use adapter::{AdapterInfo, AdapterKind, Backend, adapters_async, is_available_async};

@@ -27,7 +27,6 @@ pub(super) type Render = Box<dyn Fn() -> Source + Send + Sync>;
 /// A compute pipeline that may not be compiled yet. Its layout is known at once, so work can be recorded with it.
 pub(crate) struct Entry {
     pub(crate) recipe: Arc<Recipe>,
-    pub(crate) layout: Arc<Layout>,
     /// In once the compiler is done; `raw` is set before a good one.
     pub(crate) verdict: Arc<Verdict>,
     pub(crate) raw: OnceLock<wgpu::ComputePipeline>,
@@ -36,6 +35,8 @@ pub(crate) struct Entry {
     pub(super) counts: Counts,
     /// Whether all of its text is ours, and it has not been dispatched.
     pub(crate) wants_priming: AtomicBool,
+    /// Last to be dropped, since it may close the device.
+    pub(crate) layout: Arc<Layout>,
 }
 
 /// An [`Entry`] under a name. Kernels of one source share the entry and keep their own labels.

@@ -10,7 +10,7 @@ use std::{
 
 use warpweft_shaders::Interface;
 
-use crate::{Result, health::Health};
+use crate::{Result, health::Health, turnstile::LastHandle};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum SlotKind {
@@ -51,6 +51,8 @@ pub(crate) struct Layout {
     pub(crate) signature: Signature,
     pub(crate) group: wgpu::BindGroupLayout,
     pub(crate) pipeline: wgpu::PipelineLayout,
+    /// A cache may keep pipelines for longer than their device's other objects.
+    _last: LastHandle,
 }
 
 impl Layout {
@@ -76,7 +78,13 @@ impl Layout {
                 bind_group_layouts: &[Some(&group)],
                 immediate_size: signature.immediate_bytes,
             });
-            Arc::new(Self { id: NEXT.fetch_add(1, Relaxed), signature, group, pipeline })
+            Arc::new(Self {
+                id: NEXT.fetch_add(1, Relaxed),
+                signature,
+                group,
+                pipeline,
+                _last: LastHandle::new(&health.device),
+            })
         })
     }
 }
