@@ -17,7 +17,7 @@ const MOST_SPLITS: usize = 64;
 /// A name, the threads, and the keys that are staged at a step or that a stream takes before it is split.
 type Config = (&'static str, u32, u32);
 
-// In each list the first that fits the device is the default.
+// In each list the first that fits the device is the default, but see `preferred`.
 const REGISTERS: &[Config] = &[
     ("128x16", 128, 16),
     ("128x8", 128, 8),
@@ -36,11 +36,11 @@ const COOPERATIVE: &[Config] = &[
     ("mma256x16", 256, 16),
 ];
 const STREAM: &[Config] = &[
+    ("stream512x1024", 512, 1024),
     ("stream256x512", 256, 512),
     ("stream256x128", 256, 128),
     ("stream128x128", 128, 128),
     ("stream512x256", 512, 256),
-    ("stream512x1024", 512, 1024),
     ("stream1024x1024", 1024, 1024),
 ];
 
@@ -106,6 +106,14 @@ impl Plan {
             return Err(Error::Limit("attention: this device's workgroups are too small".into()));
         }
 
+        // Narrow rows leave room to stage more keys, and wide ones are better shared among more queries.
+        let preferred = if width <= 64 && keys >= 256 {
+            "128x32"
+        } else if width > 64 && queries >= 1024 {
+            "mma256x16"
+        } else {
+            ""
+        };
         let candidate = |&&(name, threads, keys): &&Config| Candidate {
             name: name.into(),
             knobs: [threads, keys, 1, 1, 1, 1, 1, 1],
@@ -121,7 +129,7 @@ impl Plan {
             sizes: &[batch * heads, queries, keys].map(|size| size as u64),
             candidates: &configs.iter().map(candidate).collect::<Vec<_>>(),
             usual: configs.len(),
-            default: 0,
+            default: configs.iter().position(|config| config.0 == preferred).unwrap_or(0),
             trial: &|| trial::made_up(job.sizes, formats, job.causal),
         };
         let variant = (job.mask.is_some(), job.position.is_some());

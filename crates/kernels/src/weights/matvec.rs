@@ -25,8 +25,11 @@ fn usual(gpu: &Gpu, format: Format, rows: usize, units: u32) -> [u32; 2] {
     let team = units.next_power_of_two().clamp(8, 128);
     // Each further row spares reading the vector again, as long as there are threads enough to fill the GPU.
     let spare = rows * team as usize / (multiprocessors(gpu) as usize * 512);
-    let most = if matches!(format, Format::Quantized(_)) { 8 } else { 4 };
-    [1 << spare.clamp(1, most).ilog2(), team]
+    let most =
+        if matches!(format, Format::Quantized(it) if it.low_bits() + it.high_bits() <= 4) { 8 } else { 4 };
+    // With still more to spare, a smaller team has fewer sums to add up.
+    let smaller = team >> spare.div_ceil(2 * most).max(1).ilog2();
+    [1 << spare.clamp(1, most).ilog2(), smaller.max(team.min(16))]
 }
 
 /// Runs `projection`, which has been checked and aligned.

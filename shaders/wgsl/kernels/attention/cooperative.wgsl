@@ -9,7 +9,7 @@
         {%- endfor %}
         {%- endfor %}
         {%- for i in 0..down %}
-        coopStoreT(dots{{i}}, &floats[(row + {{i}}u * SIZE) * FLOATS_STRIDE + {{n}}u * SIZE], FLOATS_STRIDE);
+        coopStoreT(dots{{i}}, &floats[(row + {{i}}u * SIZE) * FLOATS_STRIDE + {{n}}u * SIZE / SLOT], FLOATS_STRIDE);
         {%- endfor %}
     }
     {%- endfor %}
@@ -33,21 +33,24 @@
 const SIZE = {{size}}u;
 const KEYS = {{keys}}u;
 const TILE_RUNS = KEYS * RUNS;
-// What the arrays of halves are made of, and the halves in one. Rows are padded by 16 bytes, to spread over the banks.
+// What the arrays of halves are made of, and the numbers in an element of any array. Rows are padded by 16 bytes, to spread over the banks.
 alias Slot = {% if vector_slabs %}vec4<f16>{% else %}f16{% endif %};
 const SLOT = {% if vector_slabs %}4u{% else %}1u{% endif %};
 const SLAB_STRIDE = (RUNS * 8u + 8u) / SLOT;
 const HALVES_STRIDE = (KEYS + 8u) / SLOT;
-const FLOATS_STRIDE = KEYS + 4u;
+const FLOATS_STRIDE = (KEYS + 4u) / SLOT;
 
 var<workgroup> k_slab: array<Slot, KEYS * SLAB_STRIDE>;
 var<workgroup> v_slab: array<Slot, KEYS * SLAB_STRIDE>;
 // A row for each query: of weights, and of products. Queries come in through the first and sums leave through the second.
 var<workgroup> halves: array<Slot, THREADS * HALVES_STRIDE>;
-var<workgroup> floats: array<f32, THREADS * FLOATS_STRIDE>;
-var<workgroup> has_moved: atomic<u32>;
+var<workgroup> floats: array<{% if vector_slabs %}vec4<f32>{% else %}f32{% endif %}, THREADS * FLOATS_STRIDE>;
+// One flag in 16 bytes: NVIDIA's driver packs these variables, and its matrix loads need rows that are aligned so.
+var<workgroup> has_moved: array<atomic<u32>, 4>;
 
-fn read_quad(at: u32) -> vec4<f32> { return vec4(floats[at], floats[at + 1u], floats[at + 2u], floats[at + 3u]); }
+fn read_quad(at: u32) -> vec4<f32> {
+    return {% if vector_slabs %}floats[at]{% else %}vec4(floats[at], floats[at + 1u], floats[at + 2u], floats[at + 3u]){% endif %};
+}
 
 {% for name in ["k_slab", "v_slab", "halves"] %}
 fn put_{{name}}(at: u32, low: vec4<f16>, high: vec4<f16>) {
@@ -112,7 +115,7 @@ fn run(group: u32, thread: u32) {
     k_stage(thread + {{n}}u * THREADS, k_held{{n}});
     k_held{{n}} = k_fetch(k_first, KEYS, end, thread + {{n}}u * THREADS);
     {%- endfor %}
-    atomicStore(&has_moved, 0u);
+    atomicStore(&has_moved[0], 0u);
     workgroupBarrier();
     {%- call multiply_keys() %}{% endcall %}
 
@@ -121,7 +124,7 @@ fn run(group: u32, thread: u32) {
     for (var key = 0u; key < end; key += KEYS) {
         workgroupBarrier();
         {%- for n in 0..keys / 4 %}
-        var scores{{n}} = read_quad(own_floats + {{n * 4}}u);
+        var scores{{n}} = read_quad(own_floats + {{n * 4}}u / SLOT);
         {%- endfor %}
         if {{masked}} || key + KEYS > query.limit {
             {%- for n in 0..keys / 4 %}
@@ -135,7 +138,7 @@ fn run(group: u32, thread: u32) {
         let next = next_reference(reference, largest(peaks));
         let factor = rescaling(reference, next);
         // Before a query's first key its sums are zeros.
-        if next != reference && reference != NO_REFERENCE { atomicStore(&has_moved, 1u); }
+        if next != reference && reference != NO_REFERENCE { atomicStore(&has_moved[0], 1u); }
         reference = next;
         var totals = vec4(0.0);
         {%- for n in 0..keys / 8 %}
@@ -155,11 +158,11 @@ fn run(group: u32, thread: u32) {
         {%- endfor %}
         workgroupBarrier();
 
-        if atomicLoad(&has_moved) != 0u {
+        if atomicLoad(&has_moved[0]) != 0u {
             {%- for d in 0..across %}
             {%- call show_sums(d) %}{% endcall %}
-            for (var column = 0u; column < SIZE; column++) { floats[own_floats + column] *= factor; }
-            atomicStore(&has_moved, 0u);
+            for (var column = 0u; column < SIZE / SLOT; column++) { floats[own_floats + column] *= factor; }
+            atomicStore(&has_moved[0], 0u);
             workgroupBarrier();
             {%- for i in 0..down %}
             sum{{i}}_{{d}} = coopLoadT<{{matrix}}<f32, C>>(&floats[(row + {{i}}u * SIZE) * FLOATS_STRIDE], FLOATS_STRIDE);
@@ -190,7 +193,7 @@ fn run(group: u32, thread: u32) {
     {%- call show_sums(d) %}{% endcall %}
     if tile.token + thread < p.queries {
         {%- for n in 0..size / 4 %}
-        store(out_row(query) * RUNS * 8u + {{d * size + n * 4}}u, read_quad(own_floats + {{n * 4}}u) * factor);
+        store(out_row(query) * RUNS * 8u + {{d * size + n * 4}}u, read_quad(own_floats + {{n * 4}}u / SLOT) * factor);
         {%- endfor %}
     }
     {%- endfor %}

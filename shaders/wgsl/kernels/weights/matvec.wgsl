@@ -12,6 +12,7 @@
 const TEAM = {{team}}u;
 const ROWS = {{rows}}u;
 const OUTPUTS = {{self.outputs()}}u;
+const ORDERS = {% if quads == 8 %}8u{% else %}1u{% endif %};
 // The members that add up their sums by shuffles, and how many such sets a team has.
 const NEAR = min(TEAM, LANES);
 const PARTS = TEAM / NEAR;
@@ -56,15 +57,24 @@ fn run(group: u32, thread: u32) {
         {%- endif %}
         {%- endfor %}
 
+        // The units of neighbours lie {{quads * 16}} bytes apart. So that they do not all want the same banks of the cache, each
+        // reads its quads in an order of its own, and then puts them right.
+        let order = member % ORDERS;
         {%- for j in 0..quads %}
         {%- if normalized %}
-        let plain{{j}} = x[unit * {{quads}}u + {{j}}u];
-        let x{{j}} = plain{{j}} * gain[unit * {{quads}}u + {{j}}u];
+        let plain{{j}} = x[unit * {{quads}}u + ({{j}}u ^ order)];
+        let x{{j}}_0 = plain{{j}} * gain[unit * {{quads}}u + ({{j}}u ^ order)];
         sum{{rows}} = dot_add(plain{{j}}, plain{{j}}, sum{{rows}});
         {%- else %}
-        let x{{j}} = x[unit * {{quads}}u + {{j}}u];
+        let x{{j}}_0 = x[unit * {{quads}}u + ({{j}}u ^ order)];
         {%- endif %}
         {%- endfor %}
+        {%- for level in 0..quads.ilog2() %}
+        {%- for j in 0..quads %}
+        let x{{j}}_{{level + 1}} = select(x{{j}}_{{level}}, x{{j xor 2u32.pow(*level)}}_{{level}}, (order & (1u << {{level}}u)) != 0u);
+        {%- endfor %}
+        {%- endfor %}
+        {% for j in 0..quads %}let x{{j}} = x{{j}}_{{quads.ilog2()}}; {% endfor %}
 
         {%- match format %}
         {%- when Format::Quantized(quantization) %}
