@@ -29,7 +29,7 @@ async fn check(files: &ModelFiles, device: &Device) -> Outcome {
 
 pub(crate) async fn a_gguf_loads_from_a_url_a_blob_and_the_hub() -> Outcome {
     let (cpu, page, text) = (&Device::cpu(), js_sys::global(), |error: JsValue| format!("{error:?}"));
-    check(&ModelFiles::url("llama.gguf"), &crate::gpu().await?).await?;
+    check(&ModelFiles::url("llama.gguf?download=true"), &crate::gpu().await?).await?;
 
     let response = settled(call(&page, "fetch", ["llama.gguf".into()])).await.map_err(text)?;
     let blob =

@@ -24,6 +24,8 @@ pub(crate) trait Transport: Shareable + 'static {
 
 pub(crate) struct Remote<T> {
     pub(crate) base: String,
+    /// What follows each file's name: nothing, or `?` and a query.
+    pub(crate) query: String,
     pub(crate) transport: T,
 }
 
@@ -37,6 +39,7 @@ pub(crate) fn escaped(name: &str) -> String {
 
 /// The files under `url`, or the GGUF file that it names.
 pub(crate) fn at(url: &str, transport: impl Transport) -> ModelFiles {
+    let (url, query) = url.split_at(url.find('?').unwrap_or(url.len()));
     let (base, gguf) = match url.rsplit_once('/').filter(|_| url.ends_with(".gguf")) {
         Some((base, name)) => {
             (base, Some(percent_encoding::percent_decode_str(name).decode_utf8_lossy().into()))
@@ -44,13 +47,16 @@ pub(crate) fn at(url: &str, transport: impl Transport) -> ModelFiles {
         None if url.ends_with(".gguf") => (".", Some(url.to_owned())),
         None => (url.trim_end_matches('/'), None),
     };
-    ModelFiles { gguf, ..ModelFiles::new(Remote { base: base.to_owned(), transport }) }
+    ModelFiles {
+        gguf,
+        ..ModelFiles::new(Remote { base: base.to_owned(), query: query.to_owned(), transport })
+    }
 }
 
 impl<T: Transport> Remote<T> {
     /// The file's length and its bytes in `range`, if there is such a file.
     async fn get(&self, name: &str, Range { start, end }: Range<u64>) -> io::Result<Option<(u64, Vec<u8>)>> {
-        let url = format!("{}/{}", self.base, escaped(name));
+        let url = format!("{}/{}{}", self.base, escaped(name), self.query);
         let Reply { status, content_range, body } =
             self.transport.get(url, format!("bytes={start}-{}", end - 1)).await?;
         let len = body.len() as u64;

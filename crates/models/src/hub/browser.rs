@@ -48,7 +48,7 @@ impl Hub {
         let commit =
             if is_commit(name.revision) { name.revision.into() } else { self.commit(name, &store).await? };
         let base = address(&self.endpoint, name.model, &commit);
-        Ok(name.within(ModelFiles::new(Remote { base, transport: Fetch(Some(store)) })))
+        Ok(name.within(ModelFiles::new(Remote { base, query: String::new(), transport: Fetch(Some(store)) })))
     }
 
     async fn commit(&self, name: Name<'_>, store: &Store) -> Result<String> {
