@@ -57,9 +57,9 @@ fn perplexity_is_that_of_transformers_and_suffers_little_from_quantising() {
     let cases = [
         ("f16", of(Precision::F16), 0.002),
         ("Q8_0", of(Precision::Q8_0), 0.02),
-        ("Q4_0", of(Precision::Q4_0), 0.6),
-        ("Q4_0 throughout", of(Precision::Q4_0).keep("embed_tokens", Precision::Q4_0), 0.9),
-        ("Q4_0, with down_proj in Q8_0", of(Precision::Q4_0).keep("down_proj", Precision::Q8_0), 0.5),
+        ("Q4_0", of(Precision::Q4_0), 0.18),
+        ("Q4_0 throughout", of(Precision::Q4_0).keep("embed_tokens", Precision::Q4_0), 0.25),
+        ("Q4_0, with down_proj in Q8_0", of(Precision::Q4_0).keep("down_proj", Precision::Q8_0), 0.13),
         ("f16, with a cache of 8 bits", of(Precision::F16).cache(warpweft_tensor::KvFormat::Q8), 0.02),
     ];
     for (name, options, tolerance) in cases {

@@ -301,9 +301,10 @@ fn a_new_winner_takes_over_without_a_stall() -> Outcome {
     let cache = open(in_folder(folder.path()));
     multiply(&cache)?;
     eventually(|| cache.tune(Duration::from_millis(300)).is_ok_and(|found| !found.is_empty()));
+    let winner = if cache.tuning_results()[0].default == "4x32x64" { "16x32x64" } else { "4x32x64" };
     // As if another process had found that this is best.
     edit_tuning(folder.path(), |result| {
-        (result["winner"], result["complete"]) = ("4x32x64".into(), true.into())
+        (result["winner"], result["complete"]) = (winner.into(), true.into())
     })?;
     cache.tune(Duration::ZERO)?;
 
@@ -312,7 +313,7 @@ fn a_new_winner_takes_over_without_a_stall() -> Outcome {
             .report()
             .shaders
             .iter()
-            .filter(|it| it.label == "matmul f32 4x32x64")
+            .filter(|it| it.label == format!("matmul f32 {winner}"))
             .map(|it| it.hits + it.misses)
             .sum::<u64>()
     };
