@@ -1,4 +1,4 @@
-//! The table and the chart of what starting up costs, from the rows of `first_inference`.
+//! The tables and the chart of what starting up costs, from the rows of the `first_*` cases.
 
 use std::fmt::Write;
 use std::fs;
@@ -25,7 +25,8 @@ fn figure(row: &Row, name: &str) -> Option<f64> {
 /// Nothing where `rows`, which are of one device, lack the case.
 pub(super) fn table(rows: &[Row]) -> Option<String> {
     let line = |(name, row): (&str, &Row)| {
-        let times = ["startup", "first", "later"].map(|of| figure(row, of).filter(|&it| it > 0.0).map(time));
+        let times =
+            ["startup", "first", "later", "woken"].map(|of| figure(row, of).filter(|&it| it > 0.0).map(time));
         let sizes = ["host_bytes", "gpu_bytes"]
             .map(|of| Some(format!("{} MB", three_digits(figure(row, of)? / 1e6))));
         let cells: Vec<_> =
@@ -35,9 +36,31 @@ pub(super) fn table(rows: &[Row]) -> Option<String> {
     let lines: String = ways(rows).map(line).collect();
     let heading = "\n### Starting up\n\n`first_inference` in three ways, once the device is open and the weights are loaded. Start-up is \
                    attaching the cache and precompiling,\nand memory is taken after the first run.\n\n\
-                   | Cache | Pipelines made by the first run | Start-up | First run | Later runs | Process memory | GPU buffers |\n\
-                   |---|--:|--:|--:|--:|--:|--:|";
-    (!lines.is_empty()).then(|| format!("{heading}{lines}"))
+                   | Cache | Pipelines made by the first run | Start-up | First run | Later runs | After a pause of 0.1 s | Process memory | GPU buffers |\n\
+                   |---|--:|--:|--:|--:|--:|--:|--:|";
+    (!lines.is_empty()).then(|| format!("{heading}{lines}{}", models(rows)))
+}
+
+const MODELS: [(&str, &str); 4] = [
+    ("first_text", "SmolLM2-135M: a prompt of 32 tokens"),
+    ("first_vision", "ViT-B/16: an image"),
+    ("first_audio", "Whisper tiny: 10 s of sound, 32 tokens"),
+    ("first_clip", "CLIP ViT-B/32: an image and two labels"),
+];
+
+fn models(rows: &[Row]) -> String {
+    let line = |(case, name): (&str, &str)| {
+        let [cold, ready] = ["no_cache", OURS]
+            .map(|way| rows.iter().find(|row| row.case == case && row.implementation == way));
+        let cells = [(cold?, "first"), (ready?, "startup"), (ready?, "first"), (ready?, "later")];
+        let cells = cells.map(|(row, of)| figure(row, of).map(time).unwrap_or_default());
+        Some(format!("\n| {name} | {} | {} |", figure(cold?, "created")?, cells.join(" | ")))
+    };
+    let lines: String = MODELS.into_iter().filter_map(line).collect();
+    let heading = "\n\nEach kind of model, with random weights in a real model's shape. Once precompiled, none makes a pipeline.\n\n\
+                   | Model and input | Pipelines | First run with no cache | Precompiling | First run after that | Later runs |\n\
+                   |---|--:|--:|--:|--:|--:|";
+    if lines.is_empty() { lines } else { format!("{heading}{lines}") }
 }
 
 /// Has our own command draw `docs/startup.png`, if `rows` have the case.

@@ -4,7 +4,7 @@ use std::{
     io::Write,
     path::Path,
     process::{Command, Stdio},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use serde_json::{Value, json};
@@ -41,6 +41,9 @@ const SHAPES: [[usize; 3]; 12] = [
 /// The most later runs, and about the most seconds that they take together.
 const LATER_RUNS: f64 = 300.0;
 const LATER_SECONDS: f64 = 2.0;
+
+/// Long enough for the processors to go idle, as they have before any first run.
+const PAUSE: Duration = Duration::from_millis(100);
 
 /// Runs `step` in a new process, and gives what it printed.
 fn spawn(step: &str, folder: &Path) -> Result<Value, Failure> {
@@ -208,6 +211,12 @@ fn infer(
         .map(|_| Ok(run()?.0))
         .collect::<Result<Vec<_>, Failure>>()?;
     later.sort_by(f64::total_cmp);
+    let after_a_pause = |_| {
+        std::thread::sleep(PAUSE);
+        Ok(run()?.0)
+    };
+    let mut woken = (0..3).map(after_a_pause).collect::<Result<Vec<_>, Failure>>()?;
+    woken.sort_by(f64::total_cmp);
 
     let [ids, type_ids, mask] = inputs(&Device::cpu())?;
     let expected = uploaded_minilm(&Device::cpu())?.forward(&ids, &type_ids, &mask)?.to_vec::<f32>()?;
@@ -221,7 +230,7 @@ fn infer(
     }
     Ok(json!({
         "startup": started.map_or(0.0, |(_, seconds)| seconds), "first": first, "later": later[later.len() / 2],
-        "created": created, "host_bytes": host_bytes, "gpu_bytes": gpu_bytes, "error": error,
+        "woken": woken[1], "created": created, "host_bytes": host_bytes, "gpu_bytes": gpu_bytes, "error": error,
     }))
 }
 
