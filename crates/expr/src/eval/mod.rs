@@ -154,10 +154,9 @@ impl Evaluator {
     /// The blocking form of [`Self::run_async`].
     ///
     /// # Errors
-    /// As [`Self::run_async`].
-    #[cfg(not(target_family = "wasm"))]
+    /// As [`Self::run_async`]; also in a browser, which cannot wait, if the CPU needs a column that only a GPU has.
     pub fn run<T: Real>(&self, inputs: &Inputs<T>) -> Result<Outputs<T>> {
-        self.evaluate(&pollster::block_on(self.fetch(inputs))?)
+        self.evaluate(&self.fetch_now(inputs)?)
     }
 
     /// As [`Self::run_async`], into `out`, which holds a row for each output. It may overlap the columns.
@@ -172,10 +171,9 @@ impl Evaluator {
     /// The blocking form of [`Self::run_into_async`].
     ///
     /// # Errors
-    /// As [`Self::run_into_async`].
-    #[cfg(not(target_family = "wasm"))]
+    /// As [`Self::run_into_async`] and [`Self::run`].
     pub fn run_into<T: Real>(&self, inputs: &Inputs<T>, out: &Buffer<T>) -> Result<()> {
-        self.evaluate_into(&pollster::block_on(self.fetch(inputs))?, out)
+        self.evaluate_into(&self.fetch_now(inputs)?, out)
     }
 
     /// The work of [`Self::run_into_async`], not yet run: replay it, or record it into your own encoder with
@@ -198,6 +196,22 @@ impl Evaluator {
     async fn fetch<T: Real>(&self, inputs: &Inputs<T>) -> Result<Bound<T>> {
         let bound = inputs.bind(&self.code.variables)?;
         if self.engine::<T>().is_some() { Ok(bound) } else { cpu::to_host(bound).await }
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn fetch_now<T: Real>(&self, inputs: &Inputs<T>) -> Result<Bound<T>> {
+        pollster::block_on(self.fetch(inputs))
+    }
+
+    #[cfg(target_family = "wasm")]
+    fn fetch_now<T: Real>(&self, inputs: &Inputs<T>) -> Result<Bound<T>> {
+        use std::task::{Context, Poll, Waker};
+        match std::pin::pin!(self.fetch(inputs)).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(bound) => bound,
+            Poll::Pending => {
+                Err(Error::Invalid("a column has to be read from the GPU, which needs the async form".into()))
+            }
+        }
     }
 
     fn len(&self, points: u64) -> u64 {

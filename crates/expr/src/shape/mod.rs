@@ -152,11 +152,11 @@ impl Shape {
         offload(move || this.run(&job)).await
     }
 
-    /// The blocking form of [`Self::render_async`]. On a GPU it records the work and does not wait for it.
+    /// The blocking form of [`Self::render_async`]. On a GPU it records the work and does not wait for it, so a browser has it
+    /// too.
     ///
     /// # Errors
     /// As [`Self::render_async`].
-    #[cfg(not(target_family = "wasm"))]
     pub fn render<P: Picture>(&self, picture: &P) -> Result<Buffer<P::Pixel>> {
         self.run(&picture.job()?)
     }
