@@ -48,6 +48,8 @@ pub struct Stats {
     pub dispatches: u64,
     /// Batches submitted.
     pub submissions: u64,
+    /// Those of them whose dispatches had come before, and were already encoded by another thread.
+    pub encoded_ahead: u64,
     /// Bytes of buffers copied to the GPU.
     pub uploaded: u64,
     /// Bytes of buffers read back.

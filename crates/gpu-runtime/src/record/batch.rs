@@ -20,19 +20,33 @@ use crate::{
 };
 
 #[allow(clippy::large_enum_variant, reason = "nearly all are dispatches, which a box would only slow")]
-enum Step {
+#[derive(Clone, PartialEq)]
+pub(super) enum Step {
     Dispatch(Launch),
     Copy { from: wgpu::Buffer, from_offset: u64, to: wgpu::Buffer, to_offset: u64, size: u64 },
     Clear(wgpu::Buffer, u64),
 }
 
-struct Launch {
+#[derive(Clone)]
+pub(super) struct Launch {
     pipeline: Arc<Pipeline>,
     group: wgpu::BindGroup,
+    /// Whether all its buffers are ours alone, so that it may be kept.
+    #[cfg(not(target_family = "wasm"))]
+    is_ours: bool,
     /// Where its uniforms are in the parameter buffer.
     offsets: SmallVec<[u32; 1]>,
     immediates: Words,
     grid: [u32; 3],
+}
+
+/// Whether they encode alike.
+impl PartialEq for Launch {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { pipeline, group, offsets, immediates, grid, .. } = other;
+        (&self.group, self.pipeline.raw.get(), self.grid) == (group, pipeline.raw.get(), *grid)
+            && (&self.offsets, &self.immediates) == (offsets, immediates)
+    }
 }
 
 /// What binding a dispatch needs.
@@ -148,10 +162,20 @@ impl Batch {
         });
         let resources: SmallVec<[_; 8]> = resources.collect();
         let group = binder.groups.get(&binder.health, &dispatch.pipeline.layout, &resources)?;
+        #[cfg(not(target_family = "wasm"))]
+        let is_ours = resources.iter().all(|resource| resource.id.is_some());
         drop(resources);
 
         let (pipeline, immediates) = (dispatch.pipeline.clone(), dispatch.immediates.clone());
-        self.steps.push(Step::Dispatch(Launch { pipeline, group, offsets, immediates, grid: dispatch.grid }));
+        self.steps.push(Step::Dispatch(Launch {
+            pipeline,
+            group,
+            #[cfg(not(target_family = "wasm"))]
+            is_ours,
+            offsets,
+            immediates,
+            grid: dispatch.grid,
+        }));
         Ok(())
     }
 
@@ -163,6 +187,21 @@ impl Batch {
         self.params.extend_from_slice(bytemuck::cast_slice(words));
         self.params.resize(offset + slot_bytes(words) as usize, 0);
         Ok(offset as u32)
+    }
+
+    /// Takes out the dispatches that it begins with, if `ahead` has their commands ready.
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn take_ready(
+        &mut self,
+        ahead: &mut super::ahead::Ahead,
+        health: &Arc<Health>,
+    ) -> Option<wgpu::CommandBuffer> {
+        let count = self
+            .steps
+            .iter()
+            .take_while(|step| matches!(step, Step::Dispatch(launch) if launch.is_ours))
+            .count();
+        ahead.take(health, &self.steps[..count]).inspect(|_| drop(self.steps.drain(..count)))
     }
 
     /// Writes the parameters and encodes the steps, leaving the batch empty but for its flags.
@@ -188,10 +227,11 @@ impl Batch {
                     encoder.copy_buffer_to_buffer(from, *from_offset, to, *to_offset, *size);
                 }
                 Step::Dispatch(first) => {
-                    let timestamp_writes = stamps.as_mut().map(|stamps| stamps.next(&first.pipeline.label));
-                    let descriptor =
-                        wgpu::ComputePassDescriptor { label: Some("warpweft"), timestamp_writes };
-                    encode_pass(&mut encoder.begin_compute_pass(&descriptor), run);
+                    encode_pass(
+                        encoder,
+                        run,
+                        stamps.as_mut().map(|stamps| stamps.next(&first.pipeline.label)),
+                    );
                 }
             }
         }
@@ -208,10 +248,17 @@ impl Batch {
     }
 }
 
-fn encode_pass(pass: &mut wgpu::ComputePass<'_>, steps: &[Step]) {
+pub(super) fn encode_pass(
+    encoder: &mut wgpu::CommandEncoder,
+    steps: &[Step],
+    timestamp_writes: Option<wgpu::ComputePassTimestampWrites<'_>>,
+) {
+    let mut pass = encoder
+        .begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some("warpweft"), timestamp_writes });
     let mut current = None;
     for step in steps {
-        let Step::Dispatch(Launch { pipeline, group, offsets, immediates, grid: [x, y, z] }) = step else {
+        let Step::Dispatch(Launch { pipeline, group, offsets, immediates, grid: [x, y, z], .. }) = step
+        else {
             continue;
         };
         // A pipeline that failed to compile has put its error on the outputs; the rest of the batch is sound.

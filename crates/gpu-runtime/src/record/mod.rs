@@ -6,6 +6,8 @@
 //! Locks are taken in the order storage, recorder, pool. wgpu runs callbacks inside a submit, so no callback
 //! takes a storage's lock or the recorder's.
 
+#[cfg(not(target_family = "wasm"))]
+mod ahead;
 mod batch;
 mod bind;
 mod command;

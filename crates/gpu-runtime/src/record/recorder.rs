@@ -41,6 +41,8 @@ const MOST_STAGED_BYTES: u64 = 128 << 20;
 pub(crate) struct Recorder {
     queue: wgpu::Queue,
     batch: Batch,
+    #[cfg(not(target_family = "wasm"))]
+    ahead: super::ahead::Ahead,
     binder: Binder,
     staging: Arc<Staging>,
     pub(crate) observers: Observers,
@@ -69,6 +71,8 @@ impl Recorder {
         Self {
             queue,
             batch: Batch::new(1, RING_BYTES),
+            #[cfg(not(target_family = "wasm"))]
+            ahead: Default::default(),
             staging: Staging::new(health.clone()),
             observers: Observers::new(timestamps),
             binder: Binder { flags: Flags::new(health.clone()), groups: Default::default(), health },
@@ -149,11 +153,17 @@ impl Recorder {
 
     /// Drops the cached bind groups that keep `allocation` alive.
     pub(crate) fn forget(&mut self, allocation: &Allocation) {
-        self.binder.groups.forget(&[allocation.id].into_iter().collect());
+        self.forget_all([allocation.id]);
+    }
+
+    fn forget_all(&mut self, ids: impl IntoIterator<Item = u64>) {
+        self.binder.groups.forget(&ids.into_iter().collect());
+        #[cfg(not(target_family = "wasm"))]
+        self.ahead.clear();
     }
 
     pub(crate) fn retire(&mut self, allocations: Vec<Arc<Allocation>>) {
-        self.binder.groups.forget(&allocations.iter().map(|allocation| allocation.id).collect());
+        self.forget_all(allocations.iter().map(|allocation| allocation.id));
         self.retired.extend(allocations);
         if self.is_empty() {
             self.free_retired();
@@ -236,10 +246,18 @@ impl Recorder {
             health.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("warpweft") });
         let mut stamps = observers.stamps(health, batch.len());
         let label = batch.last_label();
+        // A pass that is kept would keep the batch's retired buffers, and one that is ready has no timestamps.
+        #[cfg(not(target_family = "wasm"))]
+        let ready = (stamps.is_none() && self.retired.is_empty())
+            .then(|| batch.take_ready(&mut self.ahead, health))
+            .flatten();
+        #[cfg(target_family = "wasm")]
+        let ready = None;
+        self.counts.encoded_ahead += u64::from(ready.is_some());
         batch.encode(queue, &mut encoder, stamps.as_mut());
         binder.flags.check(std::mem::take(&mut batch.flags), staging, &mut encoder)?;
         stamps.map(|stamps| stamps.collect(health, queue, staging, &mut encoder)).transpose()?;
-        Ok(observers.submit(health, queue, label, encoder.finish()))
+        Ok(observers.submit(health, queue, label, ready.into_iter().chain([encoder.finish()])))
     }
 
     /// Encodes `works` into a caller's encoder, with parameters and flags of their own.

@@ -104,12 +104,12 @@ impl Observers {
         health: &Arc<Health>,
         queue: &wgpu::Queue,
         label: Option<Arc<str>>,
-        commands: wgpu::CommandBuffer,
+        commands: impl IntoIterator<Item = wgpu::CommandBuffer>,
     ) -> Option<wgpu::SubmissionIndex> {
         let Some((label, audience)) =
             label.filter(|_| !self.timestamps).and_then(|label| Some((label, self.audience()?)))
         else {
-            return queue.submit([commands]);
+            return queue.submit(commands);
         };
         // Native callbacks run only when the device is polled, so they are on time only if we wait for them.
         let wait = || {
@@ -119,7 +119,7 @@ impl Observers {
         wait();
         let (start, last_end, health) =
             (Instant::now(), self.last_end.clone(), Sendable::new(Arc::downgrade(health)));
-        let submission = queue.submit([commands]);
+        let submission = queue.submit(commands);
         queue.on_submitted_work_done(move || {
             let now = Instant::now();
             let start = last_end.lock().replace(now).map_or(start, |last_end| last_end.max(start));

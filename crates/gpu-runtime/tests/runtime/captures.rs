@@ -7,6 +7,7 @@ use crate::{Outcome, refused};
 
 on_both_profiles!(
     a_replay_reads_what_varies_from_a_buffer,
+    a_loop_is_encoded_ahead_and_still_heeds_what_changes,
     a_copy_between_host_buffers_is_captured,
     a_capture_pins_its_buffers,
     captures_nest,
@@ -28,6 +29,30 @@ fn a_replay_reads_what_varies_from_a_buffer(config: GpuConfig) -> Outcome {
     }
     assert_eq!((numbers.to_vec()?, gpu.stats().dispatches), (vec![0, 12345], 10));
     Ok(())
+}
+
+fn a_loop_is_encoded_ahead_and_still_heeds_what_changes(config: GpuConfig) -> Outcome {
+    let gpu = config.open()?;
+    let (affine, numbers, mut expected) =
+        (Affine::new(&gpu)?, [Buffer::zeros(1)?, Buffer::zeros(1)?], [0u32; 2]);
+    let mut turn = |index: usize, last_offset: u32| -> Outcome {
+        for offset in (0..49).chain([last_offset]) {
+            affine.run(&numbers[index], 3, offset)?;
+            expected[index] = expected[index].wrapping_mul(3).wrapping_add(offset);
+        }
+        assert_eq!(numbers[index].to_vec()?, [expected[index]]);
+        Ok(())
+    };
+    let start = std::time::Instant::now();
+    while gpu.stats().encoded_ahead < 20 {
+        assert!(start.elapsed().as_secs() < 60, "nothing was encoded ahead");
+        turn(0, 7)?;
+    }
+    for (index, last_offset) in [(0, 8), (1, 7), (0, 7), (1, 9)] {
+        turn(index, last_offset)?;
+    }
+    gpu.trim()?;
+    turn(0, 7)
 }
 
 fn a_copy_between_host_buffers_is_captured(config: GpuConfig) -> Outcome {
