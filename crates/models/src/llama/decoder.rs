@@ -44,6 +44,16 @@ struct Step {
     capture: Capture,
     token: Buffer<u32>,
     logits: Tensor,
+    pick: Option<Pick>,
+}
+
+/// The dispatches that pick a token from a step's logits, which serve until the settings change.
+struct Pick {
+    capture: Capture,
+    /// With a seed of 0.
+    sampling: Sampling,
+    uniform: Buffer<f32>,
+    token: Tensor,
 }
 
 /// Tells work on another thread that nobody waits for it any more.
@@ -108,8 +118,25 @@ impl State {
         };
         let Some(gpu) = device.as_gpu() else { return run() };
         let (capture, logits) = gpu.capture(run)?;
-        self.step = Some(Step { capture, token, logits: logits.clone() });
+        self.step = Some(Step { capture, token, logits: logits.clone(), pick: None });
         Ok(logits)
+    }
+
+    /// The token after those that it holds, whose `logits` these are. It lasts until the next call.
+    fn pick(&mut self, logits: &Tensor, sampling: Sampling) -> Result<Tensor> {
+        let position = self.tokens.len();
+        let Some((step, gpu)) = self.step.as_mut().zip(logits.device().as_gpu()) else {
+            return Ok(sampling.pick(logits, position)?);
+        };
+        let (uniform, sampling) = ([sampling.uniform(position)], sampling.seed(0));
+        if let Some(pick) = step.pick.as_ref().filter(|pick| pick.sampling == sampling) {
+            pick.uniform.write(&uniform)?;
+            pick.capture.replay()?;
+            return Ok(pick.token.clone());
+        }
+        let uniform = Buffer::from_vec(uniform.to_vec());
+        let (capture, token) = gpu.capture(|| sampling.pick_by(logits, &uniform))?;
+        Ok(step.pick.insert(Pick { capture, sampling, uniform, token }).token.clone())
     }
 }
 
@@ -132,7 +159,7 @@ impl Decoder {
         let work = move || {
             let mut state = state.lock().unwrap_or_else(PoisonError::into_inner);
             let logits = state.run(&llama.0, &tokens, &is_wanted)?;
-            Ok(sampling.iter().try_fold(logits, |logits, sampling| sampling.pick(&logits, tokens.len()))?)
+            sampling.into_iter().try_fold(logits, |logits, sampling| state.pick(&logits, sampling))
         };
         wait.run(work).await
     }

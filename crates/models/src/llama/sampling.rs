@@ -1,6 +1,6 @@
 //! Picking a token from logits, on their device, so that only its id is read back.
 
-use warpweft_tensor::{Result, Tensor};
+use warpweft_tensor::{Result, Tensor, runtime::Buffer};
 
 use crate::Error;
 
@@ -64,7 +64,7 @@ impl Sampling {
     }
 
     /// A number in `0..1`: SplitMix64's output for `position`, in a stream that begins at the mixed seed.
-    fn uniform(&self, position: usize) -> f32 {
+    pub(super) fn uniform(&self, position: usize) -> f32 {
         let mix = |state: u64| {
             let state = (state ^ state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
             let state = (state ^ state >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
@@ -76,6 +76,11 @@ impl Sampling {
 
     /// The id, with no axes, that follows `position` tokens whose `logits` these are; or [`NO_TOKEN`].
     pub(super) fn pick(&self, logits: &Tensor, position: usize) -> Result<Tensor> {
+        self.pick_by(logits, &Buffer::from_vec(vec![self.uniform(position)]))
+    }
+
+    /// The same, by the one random number in `uniform`. A capture of this serves every seed and position.
+    pub(super) fn pick_by(&self, logits: &Tensor, uniform: &Buffer<f32>) -> Result<Tensor> {
         let (logits, len) = (logits.flatten()?, logits.len());
         // Subtracting a peak that is not finite leaves nothing to choose.
         let peak = logits.max(0)?.eval()?;
@@ -98,7 +103,11 @@ impl Sampling {
         // A token is kept if those before it fall short of top-p. The first always is.
         let enough = (running.narrow(0, weights.len() - 1, 1)? * self.top_p)?.maximum(f32::MIN_POSITIVE)?;
         let total = (&running - &weights)?.lt(enough)?.and(possible()?)?.where_cond(&running, 0)?.max(0)?;
-        let place = first(running.ge((total * self.uniform(position))?)?.and(possible()?)?)?;
+        let place = first(
+            running
+                .ge((total * Tensor::from_buffer(uniform.clone(), [], logits.device())?)?)?
+                .and(possible()?)?,
+        )?;
         let Some((_, ids)) = sorted else { return Ok(place) };
         place.eq(NO_TOKEN)?.where_cond(NO_TOKEN, ids.index_select(0, &place.minimum(ids.len() - 1)?)?)?.eval()
     }

@@ -16,7 +16,7 @@ use crate::{
     reference::{assert_fails, expected, files, path},
 };
 
-on_every_device!(logits_agree, four_bits_agree);
+on_every_device!(logits_agree, four_bits_agree, a_replayed_pick_is_that_of_a_new_decoder);
 
 fn exact() -> Options {
     Options::new().cache(KvFormat::F32)
@@ -32,6 +32,20 @@ fn assert_agrees(files: &ModelFiles, device: &Device, options: &Options, case: &
         let found = decoder.logits(&ids[..=13 * row]).unwrap().into_iter().step_by(11).collect();
         let difference = difference(&[found], &wanted[row..=row]);
         assert!(difference <= tolerance, "{case} differs by {difference:e} at {}", 13 * row);
+    }
+}
+
+fn a_replayed_pick_is_that_of_a_new_decoder(device: &Device) {
+    let ids: Vec<u32> = expected("language", &["inputs", "ids"]);
+    let [ours, reference] =
+        [device, &Device::cpu()].map(|on| Llama::load(&files("llama"), on, &exact()).unwrap());
+    let (mut decoder, warm) = (Decoder::new(&ours).unwrap(), Sampling::temperature(3.0));
+    for sampling in [warm, warm.top_k(40), warm.top_p(0.9), Sampling::greedy()] {
+        for len in 1..=6 {
+            let (tokens, sampling) = (&ids[..len], sampling.seed(len as u64 / 3));
+            let wanted = Decoder::new(&reference).unwrap().sample(tokens, sampling).unwrap();
+            assert_eq!(decoder.sample(tokens, sampling).unwrap(), wanted, "{sampling:?} after {len}");
+        }
     }
 }
 
