@@ -3,22 +3,24 @@
 //! The module exports `test_names() -> Vec<String>` and `async run_test(name) -> Result<String, JsValue>`.
 //! `page.js` runs each test and posts its result to the server here.
 
-mod chromium;
-mod server;
+pub(crate) mod chromium;
 mod tally;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use wasm_bindgen_cli_support::Bindgen;
+use axum::{Router, http::HeaderValue, middleware::map_response, response::Response, routing::post};
+use tower_http::services::ServeDir;
 
 use self::chromium::Chromium;
-use self::server::Server;
-use self::tally::Tally;
+use self::tally::{Event, Tally};
 use crate::install::Installer;
-use crate::workspace::{WASM_TARGET, Workspace, build};
+use crate::server::{self, Server};
+use crate::site::{self, Build};
+use crate::workspace::Workspace;
 
 pub(crate) const PACKAGE: &str = "warpweft-browser-tests";
 
@@ -34,27 +36,25 @@ pub(crate) fn test(workspace: &Workspace, installer: &Installer, prebuilt: Optio
     let program = installer.chromium()?;
     let module = match prebuilt {
         Some(module) => module.to_owned(),
-        None => build_module(workspace, installer)?,
+        None => site::compile(workspace, installer, Build::Tests)?.module(&PACKAGE.replace('-', "_"))?,
     };
 
     // A fresh profile, so that the browser has no cached shader or module to go by.
     let folder = workspace.target.join("browser");
-    if folder.exists() {
-        fs::remove_dir_all(&folder).with_context(|| format!("cannot clear {}", folder.display()))?;
-    }
+    site::clear(&folder)?;
     let site = folder.join("site");
     write_site(&module, &site).with_context(|| format!("cannot make a page of {}", module.display()))?;
 
     // The second is another origin, to fetch bundles from.
-    let (server, other) = (Server::start(site.clone())?, Server::start(site)?);
+    let (sender, events) = mpsc::channel();
+    let (server, other) = (serve(&site, sender.clone())?, serve(&site, sender)?);
     let url = format!("{}/index.html?other={}", server.origin(), other.origin());
     let mut chromium = Chromium::start(&program, &folder, &url)?;
     let mut tally = Tally::default();
     let mut last_news = Instant::now();
     while !tally.is_finished() {
-        other.poll(Duration::ZERO)?;
-        if let Some(event) = server.poll(Duration::from_millis(100))? {
-            tally.record(event);
+        if let Ok(event) = events.recv_timeout(Duration::from_millis(100)) {
+            tally.record(event.context("the page sent a bad event")?);
             last_news = Instant::now();
         } else if let Some(status) = chromium.exit_status()? {
             tally.abort(&format!("Chromium ended ({status}):\n{}", chromium.log_tail()));
@@ -65,21 +65,24 @@ pub(crate) fn test(workspace: &Workspace, installer: &Installer, prebuilt: Optio
     tally.conclude(&chromium.console_messages()?)
 }
 
-fn build_module(workspace: &Workspace, installer: &Installer) -> Result<PathBuf> {
-    installer.wasm_target()?;
-    let artifacts = build(&mut workspace.cargo(&["build", "-p", PACKAGE, "--target", WASM_TARGET]))?;
-    let files = artifacts.into_iter().filter(|artifact| artifact.target.name == PACKAGE.replace('-', "_"));
-    let module = files.flat_map(|artifact| artifact.filenames).find(|file| file.extension() == Some("wasm"));
-    Ok(module.with_context(|| format!("{PACKAGE} is no cdylib"))?.into())
+/// Serves `site` to any origin. It is also a model hub, on which every revision of `owner/model` has its files.
+fn serve(site: &Path, events: Sender<serde_json::Result<Event>>) -> Result<Server> {
+    let receive = async move |body: String| drop(events.send(serde_json::from_str(&body)));
+    let add_headers = async |mut response: Response| {
+        let commit = HeaderValue::from_static("1111111111111111111111111111111111111111");
+        response.headers_mut().insert("x-repo-commit", commit);
+        response.headers_mut().insert("access-control-allow-origin", HeaderValue::from_static("*"));
+        response
+    };
+    let routes = Router::new()
+        .route("/event", post(receive))
+        .nest_service("/owner/model/resolve/{revision}", ServeDir::new(site))
+        .merge(server::files(site));
+    Server::start(routes.layer(map_response(add_headers)), 0)
 }
 
 fn write_site(module: &Path, site: &Path) -> Result<()> {
-    Bindgen::new()
-        .input_path(module)
-        .out_name("tests")
-        .omit_default_module_path(false)
-        .web(true)?
-        .generate(site)?;
+    site::bind(module, &site.join("tests"), Build::Tests)?;
     fs::write(site.join("index.html"), include_str!("browser/index.html"))?;
     fs::write(site.join("page.js"), include_str!("browser/page.js"))?;
     fs::write(site.join("llama.gguf"), include_bytes!("../../crates/models/tests/fixtures/llama.gguf"))?;

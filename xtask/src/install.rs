@@ -12,7 +12,7 @@ use crate::workspace::{WASM_TARGET, Workspace};
 
 /// Pinned, so that a linter's release cannot fail a commit that passed yesterday.
 const PYTHON_LINTERS: &[&str] = &["ruff==0.17.8", "mypy==2.5.0"];
-const JAVASCRIPT_LINTERS: &[&str] = &["typescript@7.1.2", "@biomejs/biome@2.6.11"];
+const JAVASCRIPT_TOOLS: &[&str] = &["typescript@7.1.2", "@biomejs/biome@2.6.11", "playwright-core@1.64.1"];
 
 const CHROMIUM_SETTING: &str = "WARPWEFT_CHROMIUM";
 const CHROMIUM_NAMES: &[&str] = &[
@@ -137,18 +137,18 @@ impl Installer {
         Ok(programs)
     }
 
-    /// Returns the folder that holds `tsc` and `biome`.
-    pub(crate) fn javascript_linters(&self, workspace: &Workspace) -> Result<PathBuf> {
+    /// Returns the folder whose `node_modules` has TypeScript, Biome and Playwright.
+    pub(crate) fn javascript_tools(&self, workspace: &Workspace) -> Result<PathBuf> {
         self.find_or_install(&NODE, || which::which("npm").ok())?;
-        let prefix = tool_folder(workspace, "node", JAVASCRIPT_LINTERS);
+        let prefix = tool_folder(workspace, "node", JAVASCRIPT_TOOLS);
         let programs = prefix.join("node_modules/.bin");
-        if !works(&programs, &["tsc", "biome"]) {
+        if !works(&programs, &["tsc", "biome", "playwright-core"]) {
             let mut npm =
                 command("npm", &["install", "--no-audit", "--no-fund", "--ignore-scripts", "--prefix"]);
-            npm.arg(&prefix).args(JAVASCRIPT_LINTERS);
-            self.install("TypeScript with Biome", [npm])?;
+            npm.arg(&prefix).args(JAVASCRIPT_TOOLS);
+            self.install("TypeScript with Biome and Playwright", [npm])?;
         }
-        Ok(programs)
+        Ok(prefix)
     }
 
     /// Runs `commands` to install `what`, or fails and shows them if installing is turned off.

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use clap::ValueEnum;
 
-use crate::browser;
 use crate::install::Installer;
 use crate::process::Run;
 use crate::steps::{self, Outcome};
 use crate::workspace::{WASM_TARGET, Workspace};
+use crate::{browser, site};
 
 const DENY_WARNINGS: [&str; 3] = ["--", "-D", "warnings"];
 
@@ -73,7 +73,15 @@ fn clippy(workspace: &Workspace, installer: &Installer) -> Result<()> {
 fn wasm(workspace: &Workspace, installer: &Installer) -> Result<()> {
     installer.rust_component("clippy", "clippy")?;
     installer.wasm_target()?;
-    let mut clippy = workspace.cargo(&["clippy", "--target", WASM_TARGET, "-p", browser::PACKAGE]);
+    let mut clippy = workspace.cargo(&[
+        "clippy",
+        "--target",
+        WASM_TARGET,
+        "-p",
+        browser::PACKAGE,
+        "--features",
+        site::FEATURE,
+    ]);
     for package in workspace.libraries() {
         clippy.args(["-p", &package.name]);
     }
@@ -93,7 +101,7 @@ fn python(workspace: &Workspace, installer: &Installer) -> Result<()> {
 }
 
 fn javascript(workspace: &Workspace, installer: &Installer) -> Result<()> {
-    let tools = installer.javascript_linters(workspace)?;
+    let tools = installer.javascript_tools(workspace)?.join("node_modules/.bin");
     let lints = workspace.command(tools.join("biome"), &["check", "--error-on-warnings"]).run();
     lints.and(workspace.command(tools.join("tsc"), &["--project", "."]).run())
 }

@@ -1,14 +1,18 @@
-//! The project's own commands: `cargo xtask test`, `lint`, `bench` and `gallery`.
+//! The project's own commands: `cargo xtask test`, `lint`, `bench`, `wasm-demo` and `gallery`.
 
 mod bench;
 mod browser;
 mod cooperative;
+mod demo;
 mod generate;
 mod install;
 #[cfg(test)]
 mod layout;
 mod lint;
+mod page;
 mod process;
+mod server;
+mod site;
 mod steps;
 mod swiftshader;
 mod test;
@@ -30,6 +34,8 @@ enum Task {
     Lint(lint::Options),
     /// Run the benchmarks, pack them for another machine, or publish their results
     Bench(bench::Options),
+    /// Build the demo page and the JavaScript package, and serve them
+    WasmDemo(demo::Options),
     /// Draw the pictures in docs/gallery again
     Gallery,
     /// Write the table in docs/dtypes.md again, from what the tensor tests run
@@ -52,6 +58,7 @@ fn run(task: Task) -> Result<()> {
         Task::Test(options) => test::run(&workspace, &options),
         Task::Lint(options) => lint::run(&workspace, &options),
         Task::Bench(options) => bench::run(&workspace, &options),
+        Task::WasmDemo(options) => demo::run(&workspace, &options),
         Task::Gallery => generate::gallery(&workspace),
         Task::Dtypes => generate::dtypes(&workspace),
     }

@@ -9,7 +9,7 @@ use crate::install::Installer;
 use crate::process::Run;
 use crate::steps::{self, Outcome};
 use crate::workspace::Workspace;
-use crate::{browser, cooperative, lint, swiftshader};
+use crate::{browser, cooperative, lint, page, swiftshader};
 
 /// The packages and features of the test build. Whatever builds tests passes these, so that Cargo
 /// resolves the same features each time and compiles once.
@@ -24,6 +24,9 @@ pub(crate) struct Options {
     /// Also compare real checkpoints with transformers, which downloads 900 MB
     #[arg(long)]
     checkpoints: bool,
+    /// Test the optimised build of the page, as `wasm-demo` makes it, and its size
+    #[arg(long)]
+    optimized: bool,
     /// Run this wasm module in the browser step instead of building tests/browser
     #[arg(long, value_name = "FILE")]
     wasm: Option<PathBuf>,
@@ -41,6 +44,8 @@ enum Step {
     Swiftshader,
     /// WebGPU in headless Chromium
     Browser,
+    /// The demo page and the JavaScript package, driven in headless Chromium
+    Page,
     /// The benchmark kit's runner
     Kit,
 }
@@ -69,6 +74,7 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
             Step::Cooperative => return cooperative::test(workspace, installer),
             Step::Swiftshader => return swiftshader::test(workspace, installer),
             Step::Browser => browser::test(workspace, installer, options.wasm.as_deref())?,
+            Step::Page => page::test(workspace, installer, options.optimized)?,
             Step::Kit if cfg!(windows) => {
                 return Ok(Outcome::NotRun("its stand-in programs are Unix scripts".into()));
             }

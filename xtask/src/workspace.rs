@@ -31,7 +31,7 @@ impl Workspace {
         let folders = ["crates", "shaders"].map(|name| self.root.join(name));
         self.packages.iter().filter(move |package| {
             folders.iter().any(|folder| package.manifest_path.starts_with(folder))
-                && !package.targets.iter().any(|target| target.is_bin())
+                && package.name != "warpweft"
         })
     }
 

@@ -8,9 +8,7 @@ use anyhow::{Context, Result};
 
 use crate::process::{Run, is_root};
 
-const FLAGS: &[&str] = &[
-    "--headless",
-    "--enable-logging=stderr",
+pub(crate) const FLAGS: &[&str] = &[
     // Containers give /dev/shm too little room for the GPU process.
     "--disable-dev-shm-usage",
     // SwiftShader on every machine. With the first of these alone, drawing to a canvas fails.
@@ -46,7 +44,10 @@ impl Chromium {
     pub(super) fn start(program: &Path, folder: &Path, url: &str) -> Result<Self> {
         let log = folder.join("chromium.log");
         let mut command = Command::new(program);
-        command.args(FLAGS).arg(format!("--user-data-dir={}", folder.join("profile").display()));
+        command
+            .args(["--headless", "--enable-logging=stderr"])
+            .args(FLAGS)
+            .arg(format!("--user-data-dir={}", folder.join("profile").display()));
         // Chromium will not start as root with its sandbox; everyone else keeps that protection.
         if is_root() {
             command.arg("--no-sandbox");

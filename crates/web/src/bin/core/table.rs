@@ -1,0 +1,82 @@
+//! Reading columns of a table.
+
+use std::{io::Cursor, sync::Arc};
+
+use js_sys::{Array, Float64Array, Promise};
+use warpweft_io::table::{self, DateOrder, DecimalMark};
+use warpweft_runtime::js::object;
+use warpweft_web::{
+    argument::{Bytes, Options, argument},
+    failure::{Failure, Result, pause, promise},
+};
+use wasm_bindgen::prelude::*;
+
+use crate::device::Device;
+
+#[wasm_bindgen]
+pub struct Table {
+    bytes: Arc<[u8]>,
+    options: table::Options,
+    columns: Vec<String>,
+}
+
+#[wasm_bindgen]
+impl Device {
+    #[wasm_bindgen(js_name = openTable)]
+    pub fn open_table(&self, bytes: JsValue, options: JsValue) -> Result<Table> {
+        let bytes: Arc<[u8]> = argument::<Bytes>("openTable", "bytes", &bytes)?.0.into();
+        let options = Options::read("openTable", &options, |it| {
+            let mut options = table::Options::default();
+            let delimiter = |text: String| match text.as_bytes() {
+                &[byte] => Ok(byte),
+                _ => {
+                    Err(Failure::new(format!("openTable: a delimiter is one ASCII character, not {text:?}")))
+                }
+            };
+            options.delimiter = it.get("delimiter")?.map(delimiter).transpose()?;
+            options.decimal =
+                it.choice("decimal", &[("point", DecimalMark::Point), ("comma", DecimalMark::Comma)])?;
+            options.dates = it.choice(
+                "dates",
+                &[("day-first", DateOrder::DayFirst), ("month-first", DateOrder::MonthFirst)],
+            )?;
+            (options.header, options.names, options.encoding) =
+                (it.get("header")?, it.get("names")?, it.get("encoding")?);
+            options.missing = it.get("missing")?.unwrap_or_default();
+            Ok(options)
+        })?;
+        let columns = table::Table::from_reader(Cursor::new(bytes.clone()), &options)?.columns().to_vec();
+        Ok(Table { bytes, options, columns })
+    }
+}
+
+#[wasm_bindgen]
+impl Table {
+    #[wasm_bindgen(getter)]
+    pub fn columns(&self) -> Vec<String> {
+        self.columns.clone()
+    }
+
+    pub fn read(&self, names: JsValue) -> Promise {
+        promise(|| {
+            let names: Vec<String> = argument("read", "names", &names)?;
+            let table = table::Table::from_reader(Cursor::new(self.bytes.clone()), &self.options)?;
+            let batches = table.read(&names.iter().map(String::as_str).collect::<Vec<_>>(), &[])?;
+            Ok(async move {
+                let (mut columns, mut remarks) = (vec![Vec::new(); names.len()], Vec::new());
+                for batch in batches {
+                    let batch = batch?;
+                    for (column, more) in columns.iter_mut().zip(batch.numbers) {
+                        column.try_reserve(more.len())?;
+                        column.extend(more);
+                    }
+                    remarks.extend(batch.remarks.iter().map(ToString::to_string));
+                    pause().await;
+                }
+                let values: Array =
+                    columns.into_iter().map(|column| Float64Array::from(&column[..])).collect();
+                Ok(object([("values", values.into()), ("remarks", remarks.into())]))
+            })
+        })
+    }
+}
