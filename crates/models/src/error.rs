@@ -15,7 +15,7 @@ pub enum Error {
     /// The hub does not know the model, or will not show it.
     #[error(
         "{model} is neither a folder nor a model that {endpoint} offers (HTTP {status}); \
-         check the name, which is usually `owner/model`, or set HF_TOKEN if the model is private or gated"
+         check the name, which is usually `owner/model`, and any revision, or set HF_TOKEN if the model is private or gated"
     )]
     UnknownModel {
         /// The name that was asked for.

@@ -123,7 +123,7 @@ impl Source for Blobs {
 
 impl fmt::Display for Blobs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the chosen files")
+        f.write_str("the selection")
     }
 }
 

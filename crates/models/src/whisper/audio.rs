@@ -8,7 +8,6 @@ use std::{
     sync::Arc,
 };
 
-use hound::{SampleFormat, WavReader};
 use rubato::{
     Async, FixedAsync, Resampler, SincInterpolationParameters, audioadapter_buffers::direct::InterleavedSlice,
 };
@@ -41,44 +40,9 @@ fn resampled(samples: &[f32], rate: u32) -> Result<Arc<[f32]>, String> {
     run().map(Arc::from).map_err(|error| format!("cannot resample it: {error}"))
 }
 
-/// The mean of each `channels` of `samples`, times `scale`. Memory grows only as samples arrive.
-fn mixed(
-    samples: impl ExactSizeIterator<Item = hound::Result<f32>>,
-    channels: usize,
-    scale: f32,
-) -> Result<Vec<f32>, String> {
-    let (claimed, mut frames, mut sum) = (samples.len(), Vec::new(), 0.0);
-    for (at, sample) in samples.enumerate() {
-        sum += sample.map_err(|error| match error {
-            hound::Error::IoError(_) => {
-                format!("it is truncated: its header claims {claimed} samples, but there are {at}")
-            }
-            other => other.to_string(),
-        })?;
-        if (at + 1) % channels == 0 {
-            frames.push(std::mem::take(&mut sum) * scale / channels as f32);
-        }
-    }
-    Ok(frames)
-}
-
 fn decode(reader: impl Read) -> Result<Audio, String> {
-    let mut wav = WavReader::new(reader).map_err(|error| match error {
-        hound::Error::Unsupported => {
-            "its encoding is not supported (supported: 8- to 32-bit PCM, and 32-bit floats)".into()
-        }
-        hound::Error::IoError(_) => "it is not a WAV file, or its header is truncated".into(),
-        other => other.to_string(),
-    })?;
-    let hound::WavSpec { channels, sample_rate, bits_per_sample, sample_format } = wav.spec();
-    let frames = match sample_format {
-        SampleFormat::Float => mixed(wav.samples(), channels.into(), 1.0),
-        SampleFormat::Int => {
-            let samples = wav.samples::<i32>().map(|sample| sample.map(|sample| sample as f32));
-            mixed(samples, channels.into(), 0.5f32.powi(i32::from(bits_per_sample) - 1))
-        }
-    };
-    resampled(&frames?, sample_rate).map(Audio)
+    let (samples, rate) = super::wav::decode(reader)?;
+    resampled(&samples, rate).map(Audio)
 }
 
 impl Audio {

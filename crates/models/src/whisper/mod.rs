@@ -17,6 +17,7 @@ mod model;
 mod network;
 mod rules;
 mod transcript;
+mod wav;
 
 pub use audio::Audio;
 pub use model::Whisper;

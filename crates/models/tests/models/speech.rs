@@ -116,6 +116,25 @@ fn any_common_wav_becomes_one_channel_at_16_khz() {
 }
 
 #[test]
+fn a_piped_unfinished_or_padded_wav_is_read_whole() {
+    let good = wav(16_000, 2, 16, SampleFormat::Int);
+    let samples = |bytes: &[&[u8]]| Audio::from_wav(&bytes.concat()[..]).unwrap().samples().to_vec();
+    let (expected, (start, rest)) = (samples(&[&good]), good.split_at(36));
+    assert_eq!((expected.len(), &rest[..4]), (4000, &b"data"[..]));
+    let list = b"LIST\x05\0\0\0INFOa\0";
+    assert_eq!(samples(&[start, list, rest, list]), expected);
+    for sizes in [[0, 0], [36, 0], [u32::MAX; 2], [0x7fff_f024, 0x7fff_f000]] {
+        let [total, data] = sizes.map(u32::to_le_bytes);
+        assert_eq!(
+            samples(&[b"RIFF", &total, &good[8..40], &data, &rest[8..], &[1]]),
+            expected,
+            "{sizes:x?}"
+        );
+    }
+    assert_eq!(samples(&[b"RIFF\x32\0\0\0", &good[8..40], &[0; 4], list]), [0.0; 0]);
+}
+
+#[test]
 fn bad_sound_and_settings_are_named() {
     let good = wav(16_000, 1, 16, SampleFormat::Int);
     assert_fails(Audio::from_wav(&good[..1000]), "truncated: its header claims 4000 samples");
