@@ -9,12 +9,12 @@ export const setting = JSON.parse(process.env.WARPWEFT_PAGE_TESTS);
 export const SITE = `${setting.origin}/${setting.path}/`;
 
 const { chromium } = createRequire(join(setting.tools, "index.js"))("playwright-core");
-const launch = (args) => chromium.launch({ executablePath: setting.chromium, args });
-const browsers = {
-  gpu: await launch(setting.flags),
+const FLAGS = {
+  gpu: setting.flags,
   // A software GPU is slower than the CPU path, so what needs no GPU is tried where there is no adapter.
-  cpu: await launch([...setting.flags.filter((flag) => !/webgpu|vulkan|angle/i.test(flag)), "--disable-gpu"]),
+  cpu: [...setting.flags.filter((flag) => !/webgpu|vulkan|angle/i.test(flag)), "--disable-gpu"],
 };
+const browsers = {};
 after(() => Promise.all(Object.values(browsers).map((browser) => browser.close())));
 const NO_ADAPTER = /^(No available adapters|Failed to create WebGPU Context Provider)/;
 
@@ -23,6 +23,8 @@ const PATIENCE_MS = 120_000;
 
 /** Notes what a page asks of WebGPU, before its scripts run. */
 function spy() {
+  // A software GPU keeps the processor under pressure, and the power policy would put off precompiling.
+  delete globalThis.PressureObserver;
   if (!globalThis.GPUDevice) return;
   const seen = { devices: [], events: [] };
   globalThis.seen = seen;
@@ -50,6 +52,7 @@ function spy() {
  */
 export function pageTest(name, body, { on = "gpu", expected = /^$/, ...options } = {}) {
   test(name, async () => {
+    browsers[on] ??= await chromium.launch({ executablePath: setting.chromium, args: FLAGS[on] });
     const context = await browsers[on].newContext({
       viewport: { width: 780, height: 380 },
       reducedMotion: "reduce",
@@ -101,6 +104,13 @@ export async function visit(page, view, settings = {}) {
   await page.locator(`#${view} .waiting`).waitFor({ state: "detached" });
 }
 
+/** A tab of a browser that has no WebGPU at all. */
+export async function tabWithoutWebGpu(context) {
+  const page = await context.newPage();
+  await page.addInitScript(() => delete Navigator.prototype.gpu);
+  return page;
+}
+
 /** Drops a file on an element, as from the desktop. */
 export async function drop(page, selector, name, contents) {
   await page.locator(selector).evaluate(
@@ -115,6 +125,7 @@ export async function drop(page, selector, name, contents) {
 
 /** What is on the screen where a view's canvas is. */
 export async function picture(page, view) {
+  await page.bringToFront();
   const box = await page.locator(`#${view} .stage:not([aria-busy=true])`).boundingBox();
   const png = await page.screenshot({ clip: box });
   const { width, height, base64 } = await page.evaluate(async (png) => {
@@ -137,7 +148,7 @@ export async function picture(page, view) {
     box,
     at,
     /** The pixels of a colour. */
-    where: (color) => all.filter(([x, y]) => near(at(x, y), color, 2)),
+    where: (color, by = 2) => all.filter(([x, y]) => near(at(x, y), color, by)),
     /** The share of pixels that plainly differ. */
     differs: (other) => all.filter(([x, y]) => !near(at(x, y), other.at(x, y), 12)).length / all.length,
   };

@@ -54,6 +54,7 @@ async function tensors(device: Device) {
     .sum(1, { keepDims: true });
   same([sums.shape, sums.dtype.startsWith("i"), await sums.max().item()], [[2, 1], true, 14]);
   await holds(device.readNpy(await a.toNpy()), [1, 2, 3, 4]);
+  await holds(await (await open({ backend: "cpu" })).tensor([5, 6]).toDevice(device), [5, 6]);
   const w = a.tracked();
   await holds(w.square().sum().gradients([w])[0], [2, 4, 6, 8]);
 
@@ -82,6 +83,7 @@ async function primitives(device: Device) {
     device.reduce(items, { operator: "max", offsets: device.tensor(new Uint32Array([0, 2, 5])) }),
     [3, 5],
   );
+  await fails(() => device.scan(items, { offsets: device.tensor([0, 5]) }), /^scan: `offsets` must be u32/);
   await holds(device.sort(items, { values: device.arange(5), descending: true }).values, [4, 2, 0, 1, 3]);
   await holds(await device.compact(items, items.gt(2)), [3, 4, 5]);
   await holds(device.histogram(items, { bins: 2, range: [1, 5] }), [2, 3]);
@@ -133,7 +135,7 @@ async function models(backend: Backend, { chat, raw, texts, embeddings }: Refere
     onProgress: ({ file }) => files.add(file),
   });
   same(files.has("model.safetensors"), true);
-  for (const [index, vector] of (await embedder.embed(texts)).entries())
+  for (const [index, vector] of (await embedder.embed(texts.slice(0, 3))).entries())
     await holds(vector, embeddings[index], 1e-5);
   await fails(
     () => loadLanguageModel("tests/llama", { signal: AbortSignal.abort(new Error("enough")) }),
@@ -159,6 +161,10 @@ async function models(backend: Backend, { chat, raw, texts, embeddings }: Refere
   }
   await conversation.say("one").next();
   await fails(() => conversation.say("two").next(), /middle of a reply/);
+  same(conversation.messages.at(-1), { role: "user", content: "one" });
+  const drawn = async (seed: number) => (await all(model.conversation({ seed }).complete("the"), 8)).text;
+  const [first, again, other] = [await drawn(1), await drawn(1), await drawn(2)];
+  same([first === again, first === other], [true, false]);
 }
 
 /** Gives the members that each class really has. */

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { eventually, expectText, pageTest, visit } from "./browser.mjs";
+import { eventually, expectText, pageTest, tabWithoutWebGpu, visit } from "./browser.mjs";
 
 const rows = (page, card) =>
   page
     .locator(`[data-card=${card}] tr`)
     .evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent)));
 
-export async function run(page, card) {
+async function run(page, card) {
   await page.locator(`[data-card=${card}] button`).click();
   await page.locator(`[data-card=${card}] table[aria-busy=false]`).waitFor();
   return rows(page, card);
@@ -51,3 +51,10 @@ pageTest(
     assert.match(rates.join(), /^[\d.,]+ GFLOP\/s(,[\d.,]+ million a second){2}$/);
   },
 );
+
+pageTest("without WebGPU the self-test passes what needs no GPU", async (_, context) => {
+  const page = await tabWithoutWebGpu(context);
+  await visit(page, "device");
+  const verdicts = (await run(page, "test")).map(([, verdict]) => verdict);
+  assert.deepEqual(verdicts, ["passed", "passed", "needs a GPU", "needs a GPU", "passed", "passed"]);
+});

@@ -41,6 +41,9 @@ pageTest("a keystroke changes the pixels in the next frame, with no pipeline mad
   await expectText(page, "#potential-fault", /\*/);
   assert.equal((await picture(page, "orbits")).differs(repelling), 0);
 
+  await page.locator("#potential").fill(`x${" ".repeat(8000)}+ y`);
+  await expectText(page, "#potential-fault", /8004 characters/);
+
   await page.locator("#potential").fill("k x^3");
   await expectText(page, "[data-show=byX]", /^3\*\(x\^2\*k\)$/);
   await expectText(page, "[data-show=bytecode]", /mul/);
@@ -110,5 +113,5 @@ pageTest(
       assert.deepEqual(wide, []);
     }
   },
-  { viewport: { width: 360, height: 640 }, hasTouch: true, isMobile: true },
+  { on: "cpu", viewport: { width: 360, height: 640 }, hasTouch: true, isMobile: true },
 );

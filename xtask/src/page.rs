@@ -26,8 +26,7 @@ pub(crate) fn test(workspace: &Workspace, installer: &Installer, optimized: bool
     let setting = json!({
         "chromium": chromium, "flags": FLAGS, "tools": tools, "served": served, "origin": server.origin(), "path": PATH,
     });
-    workspace
-        .command("node", &["--test-reporter=spec", "tests/page/main.mjs"])
-        .env("WARPWEFT_PAGE_TESTS", setting.to_string())
-        .run()
+    // A software GPU takes every core.
+    let mut node = workspace.command("node", &["--test", "--test-concurrency=1", "--test-reporter=spec"]);
+    node.current_dir(workspace.root.join("tests/page")).env("WARPWEFT_PAGE_TESTS", setting.to_string()).run()
 }

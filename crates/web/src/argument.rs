@@ -180,7 +180,9 @@ impl Options {
 
     /// The option `name`, unchecked.
     pub fn raw(&mut self, name: &'static str) -> JsValue {
-        self.asked.push(name);
+        if !self.asked.contains(&name) {
+            self.asked.push(name);
+        }
         self.given.iter().find(|(key, _)| key == name).map(|(_, value)| value.clone()).unwrap_or_default()
     }
 

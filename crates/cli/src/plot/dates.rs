@@ -1,28 +1,9 @@
-//! Telling dates from numbers, which a table gives alike, and reading those that are typed.
+//! Reading dates that are typed.
 
 use std::io::Cursor;
 
 use anyhow::{Result, anyhow};
-use warpweft_io::table::{DateOrder, Options, Table};
-
-const MONTHS: [&str; 12] =
-    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
-
-/// Whether `text` has a year, and beside it a month.
-pub(super) fn looks_like(text: &str) -> bool {
-    let is_digits = |field: &str| !field.is_empty() && field.bytes().all(|byte| byte.is_ascii_digit());
-    let day = text.trim().split([' ', 'T', ',']).next().unwrap_or_default();
-    let is_numeric = ['-', '/', '.'].into_iter().any(|mark| {
-        let fields: Vec<&str> = day.split(mark).collect();
-        let lengths: Vec<usize> = fields.iter().map(|field| field.len()).collect();
-        fields.iter().all(|field| is_digits(field))
-            && matches!((mark, &lengths[..]), ('-', [4, 2]) | (_, [4, 1..=2, 1..=2] | [1..=2, 1..=2, 4]))
-    });
-    let lower = text.to_ascii_lowercase();
-    is_numeric
-        || MONTHS.iter().any(|month| lower.contains(month))
-            && lower.split(|c: char| !c.is_ascii_digit()).any(|run| run.len() == 4)
-}
+use warpweft_io::table::{DateOrder, Options, Table, looks_like_date};
 
 /// The seconds since 1970 that `text` would be as a table's cell.
 pub(super) fn seconds(text: &str, order: Option<DateOrder>) -> Result<f64> {
@@ -49,7 +30,9 @@ pub(super) fn replace_in(formula: &str, order: Option<DateOrder>) -> Result<Stri
         let quoted = rest.strip_prefix(['"', '\'', '`']).and_then(|inside| Some(inside.split_once(first)?.0));
         let starts_word = !done.ends_with(|c: char| c.is_alphanumeric() || matches!(c, '.' | '_'));
         let (len, date) = match (quoted, rest.get(..10)) {
-            (Some(inside), _) => (inside.len() + 2, (first != '`' && looks_like(inside)).then_some(inside)),
+            (Some(inside), _) => {
+                (inside.len() + 2, (first != '`' && looks_like_date(inside)).then_some(inside))
+            }
             (_, Some(day)) if starts_word && is_iso(day) => (day.len(), Some(day)),
             _ => (first.len_utf8(), None),
         };

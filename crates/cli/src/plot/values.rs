@@ -3,8 +3,6 @@
 use warpweft_expr::Formula;
 use warpweft_viz::{ColorScale, Levels, Reduce};
 
-use super::dates;
-
 type Parsed<T> = Result<T, String>;
 
 /// The library's limits on a picture, which it would apply only after the input is read.
@@ -42,7 +40,7 @@ pub(super) fn limits(text: &str) -> Parsed<Limits> {
     };
     let limit = |end: &str| match end {
         "" => Ok(None),
-        _ if dates::looks_like(end) => Ok(Some(Limit::Date(end.into()))),
+        _ if warpweft_io::table::looks_like_date(end) => Ok(Some(Limit::Date(end.into()))),
         _ => number(end).map(|value| Some(Limit::Number(value))),
     };
     Ok([limit(from)?, limit(to)?])

@@ -11,6 +11,25 @@ const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d-%m-%Y"];
 const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m-%d-%Y"];
 const TIMES: &[&str] = &["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
+const MONTHS: [&str; 12] =
+    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+
+/// Whether `text` has a year, and beside it a month. A table gives dates as numbers, so this tells them apart.
+pub fn looks_like_date(text: &str) -> bool {
+    let is_digits = |field: &str| !field.is_empty() && field.bytes().all(|byte| byte.is_ascii_digit());
+    let day = text.trim().split([' ', 'T', ',']).next().unwrap_or_default();
+    let is_numeric = ['-', '/', '.'].into_iter().any(|mark| {
+        let fields: Vec<&str> = day.split(mark).collect();
+        let lengths: Vec<usize> = fields.iter().map(|field| field.len()).collect();
+        fields.iter().all(|field| is_digits(field))
+            && matches!((mark, &lengths[..]), ('-', [4, 2]) | (_, [4, 1..=2, 1..=2] | [1..=2, 1..=2, 4]))
+    });
+    let lower = text.to_ascii_lowercase();
+    is_numeric
+        || MONTHS.iter().any(|month| lower.contains(month))
+            && lower.split(|c: char| !c.is_ascii_digit()).any(|run| run.len() == 4)
+}
+
 /// Whole seconds, and nanoseconds after them.
 pub(super) type Instant = (i64, u32);
 

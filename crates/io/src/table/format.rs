@@ -90,6 +90,9 @@ pub(super) fn open_stream(stream: Stream, options: &Options) -> Result<Opened> {
         Format::ArrowStream => super::arrow::open_stream(stream),
         Format::Other(what) => Err(Error::Unsupported(format!("this is {what}"))),
         Format::Gzip if cfg!(feature = "gzip") => Err(Error::Unsupported("this is gzipped twice".into())),
+        _ if cfg!(target_family = "wasm") => {
+            Err(Error::Unsupported("this build cannot read this format; the `warpweft` command can".into()))
+        }
         _ => Err(Error::Unsupported("this format needs a feature of `warpweft-io` that is off".into())),
     }
 }

@@ -181,6 +181,8 @@ export class Tensor extends Owner {
   toArray(): Promise<NumberArray | BigInt64Array>;
   /** The only value. */
   item(): Promise<number>;
+  /** A copy on another device, through the host. */
+  toDevice(device: Device): Promise<Tensor>;
   toNpy(): Promise<Uint8Array<ArrayBuffer>>;
 
   cast(dtype: DType): Tensor;
@@ -317,6 +319,8 @@ export class Formula extends Owner {
 
 export class Table extends Owner {
   readonly columns: string[];
+  /** Whether a column begins with a date, and so suits a `time` scale. */
+  hasDates(name: string): boolean;
   /** Those columns as numbers. Missing cells are NaN, and dates seconds since 1970. The remarks are for a person. */
   read(names: readonly string[]): Promise<{ values: Float64Array[]; remarks: string[] }>;
 }

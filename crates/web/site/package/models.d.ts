@@ -4,7 +4,7 @@ import type { DeviceInfo, OpenOptions, Owner } from "./index.js";
  * - A string is a name on the hub: `owner/model` or `owner/model/file.gguf`, and then perhaps `@revision`. What is
  *   downloaded is kept in Cache Storage, and works offline from then on.
  * - A `URL` is that of a folder or of a GGUF file.
- * - Files are those of a model's folder, or one GGUF file.
+ * - Files are those of a model's folder, or one GGUF file. A model with subfolders needs an input with `webkitdirectory`.
  */
 export type Source = string | URL | File | FileList | readonly File[];
 
@@ -51,10 +51,11 @@ export interface Message {
 export interface ConversationOptions {
   /** Those to begin with, such as a system prompt. */
   messages?: readonly Message[];
-  /** Without one, the likeliest token is taken. */
+  /** It is 1 if `topK`, `topP` or `seed` is given. With none of the four, the likeliest token is taken. */
   temperature?: number;
   topK?: number;
   topP?: number;
+  /** 0 unless it is given, so the same messages get the same reply. */
   seed?: number;
   /** In one reply. */
   maxTokens?: number;
@@ -82,7 +83,7 @@ export type Reply = AsyncGenerator<Token, "end" | "stop" | "maxTokens" | "contex
 
 /** It has one reply at a time. */
 export class Conversation extends Owned {
-  /** Those so far, the replies among them. */
+  /** Those so far. A reply joins them when it ends. */
   readonly messages: Message[];
   /** Adds the user's message, and replies. */
   say(text: string): Reply;

@@ -32,7 +32,6 @@ export class Editor {
       spellcheck: false,
       autocapitalize: "off",
       autocomplete: "off",
-      maxLength: MOST_CHARACTERS,
     });
     this.#box.setAttribute("autocorrect", "off");
     this.#box.before(this.#copy);
@@ -53,6 +52,15 @@ export class Editor {
 
   get text() {
     return this.#box.value;
+  }
+
+  /**
+   * `text`, unless it is too long for a box.
+   * @param {string} text
+   */
+  static checked(text) {
+    if (text.length <= MOST_CHARACTERS) return text;
+    throw new Error(`the formula has ${text.length} characters, and this box takes ${MOST_CHARACTERS}`);
   }
 
   /** The value of each parameter that is shown. */
@@ -83,7 +91,7 @@ export class Editor {
     const values = names.flatMap(
       (key) => numbersIn(settings, key, 1)?.map((value) => [key.slice(2), value]) ?? [],
     );
-    this.set({ text: text.slice(0, MOST_CHARACTERS), values: Object.fromEntries(values) });
+    this.set({ text: text, values: Object.fromEntries(values) });
   }
 
   /**

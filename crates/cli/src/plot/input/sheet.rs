@@ -7,7 +7,6 @@ use warpweft_io::table::{Batch, Batches, Options, Table};
 
 use super::pipe::Pipe;
 use super::{Content, Sample};
-use crate::plot::dates;
 use crate::table::explain;
 
 /// Text takes far more memory than numbers, so it is tried for few columns at a time, and few in all.
@@ -95,7 +94,8 @@ impl Sheet {
 fn judge(numbers: Option<Sample>, cells: &[String]) -> Sample {
     let filled: Vec<&str> = cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty()).collect();
     let has_digit = |cell: &&&str| cell.contains(|c: char| c.is_ascii_digit());
-    let is_dates = filled.iter().find(has_digit).is_some_and(|cell| dates::looks_like(cell));
+    let is_dates =
+        filled.iter().find(has_digit).is_some_and(|cell| warpweft_io::table::looks_like_date(cell));
     let numeric =
         || filled.iter().filter(has_digit).filter(|cell| !cell.contains(char::is_alphabetic)).count();
     let content = match numbers {

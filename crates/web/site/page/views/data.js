@@ -97,7 +97,10 @@ class Explorer {
     onButton(root, "reset", () => this.#viewer.reset());
     onButton(root, "save", () => this.#viewer.save("plot.png"));
     onFile(root, (file) => this.#load(file.name, contentsOf(file, MOST_FILE_BYTES)));
-    this.#choices.addEventListener("change", () => this.#show((device) => this.#plotFile(device)));
+    this.#choices.addEventListener("change", ({ target }) => {
+      if (target instanceof HTMLSelectElement && target.name === "x") this.#suitScale();
+      this.#show((device) => this.#plotFile(device));
+    });
     this.#reading.addEventListener("change", () => this.#reload());
     this.#generate(POINTS.first);
   }
@@ -186,7 +189,15 @@ class Explorer {
     select("kind").value = isMatrix ? "heatmap" : numeric.length > 1 ? "scatter" : "line";
     select("x").value = numeric.at(-2) ?? "";
     select("y").value = numeric.at(-1) ?? names[0];
+    this.#suitScale();
     this.#choices.hidden = false;
+  }
+
+  /** Gives dates a time axis, and takes it from what is no date. */
+  #suitScale() {
+    const [{ x }, scale] = [filled(this.#choices), find(this.#choices, "[name=xScale]", HTMLSelectElement)];
+    if (x && this.#file?.table.hasDates(x)) scale.value = "time";
+    else if (scale.value === "time") scale.value = "linear";
   }
 
   /** @param {Device} device */

@@ -94,7 +94,7 @@ export function start(root) {
     const error = await run(device);
     return [
       error <= tolerance ? "passed" : "FAILED",
-      error === 0 ? "exact" : `off by ${error.toExponential(1)}`,
+      error === 0 ? "exact" : `off by ${error.toExponential(1).replace("-", "−")}`,
     ];
   });
   wire(card("benchmark"), CASES, measure);

@@ -140,7 +140,7 @@ class Simulation {
   #sendText(text) {
     if (this.#running === undefined) return false;
     try {
-      const { parameters, ...shown } = this.#running.orbits.setFormula(text);
+      const { parameters, ...shown } = this.#running.orbits.setFormula(Editor.checked(text));
       for (const [name, value] of Object.entries(shown)) write(this.#root, `[data-show=${name}]`, value);
       this.#editor.showSliders(parameters);
     } catch (error) {
@@ -174,7 +174,8 @@ class Simulation {
 
   /** @param {boolean} isPaused */
   #pause(isPaused) {
-    this.#isPaused = isPaused;
+    // A still picture has every pixel, however slow the device.
+    [this.#isPaused, this.#isStale] = [isPaused, true];
     write(this.#root, "button[name=pause]", isPaused ? "Play" : "Pause");
   }
 

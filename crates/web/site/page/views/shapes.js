@@ -68,6 +68,7 @@ function viewIn(settings) {
  */
 export function start(root) {
   const chosenKind = find(root, "select[name=kind]", HTMLSelectElement);
+  const radius = find(root, "[name=radius]", HTMLInputElement);
   /** @type {{ name: string, text: string } | undefined} A shape that is drawn in place of the box's. */
   let file;
   let [about, lastCost] = ["", ""];
@@ -81,19 +82,22 @@ export function start(root) {
   });
   const editor = new Editor(root, PRESETS, (what) => {
     if (what !== "value") file = undefined;
-    if (what === "preset") [viewer.view, chosenKind.value] = [undefined, ""];
+    if (what === "preset") forgetView();
     show();
   });
   const linkChanged = keepLink(root, () => ({
     ...editor.settings,
     kind: chosenKind.value,
+    radius: radius.value === radius.defaultValue ? "" : radius.value,
     ...viewSettings(viewer.view),
   }));
 
   /** @param {Device} device */
   function build(device) {
     const isVm = file?.name.toLowerCase().endsWith(".vm");
-    const formula = device.formula(file?.text ?? editor.text, { syntax: isVm ? "vm" : "math" });
+    const formula = device.formula(file?.text ?? Editor.checked(editor.text), {
+      syntax: isVm ? "vm" : "math",
+    });
     try {
       const [{ operations }, most] = [formula, file ? MOST_OPERATIONS.file : MOST_OPERATIONS.typed];
       if (operations > most)
@@ -101,18 +105,26 @@ export function start(root) {
       const kind = KINDS.find((each) => each === chosenKind.value) ?? suggestedKind(formula);
       editor.showSliders(formula.variables.filter((name) => !["x", "y", "z"].includes(name)));
       if (viewer.view && "yaw" in viewer.view !== (kind === "solid")) viewer.view = undefined;
+      find(root, "[data-for=solid]", HTMLElement).hidden = kind !== "solid";
+      if (kind === "solid" && !radius.validity.valid) throw new Error(`the radius is ${radius.min} or more`);
       const cost = `${kind} ${file?.name}`;
       if (cost !== lastCost) [lastCost, viewer.sharpness] = [cost, new Sharpness()];
-      about = `${file ? `${file.name}: ` : ""}${operations.toLocaleString("en")} operations`;
+      about = `${file ? `${file.name}: ` : ""}${operations.toLocaleString("en")} operation${operations === 1 ? "" : "s"}`;
       const shape = { ...LOOK, formula, parameters: editor.values, color: COLORS[kind] };
       // Fidget's shapes lie within the unit square.
       const limits = /** @type {[number, number]} */ (isVm ? [-1, 1] : [-2, 2]);
       return device.plot(
-        kind === "solid" ? { kind, ...shape } : { kind, ...shape, xLimits: limits, yLimits: limits },
+        kind === "solid"
+          ? { kind, ...shape, radius: radius.valueAsNumber }
+          : { kind, ...shape, xLimits: limits, yLimits: limits },
       );
     } finally {
       formula.free();
     }
+  }
+
+  function forgetView() {
+    [viewer.view, chosenKind.value, radius.value] = [undefined, "", radius.defaultValue];
   }
 
   function show() {
@@ -123,16 +135,17 @@ export function start(root) {
   onFile(root, async (dropped) => {
     try {
       const text = new TextDecoder().decode(await contentsOf(dropped, MOST_FILE_BYTES));
+      if (text.includes("\0")) throw new Error(`${dropped.name} is not text in UTF-8`);
       const fitsTheBox = text.length <= MOST_CHARACTERS && !dropped.name.toLowerCase().endsWith(".vm");
       file = fitsTheBox ? undefined : { name: dropped.name, text };
       editor.set({ text: fitsTheBox ? text.trim() : `# ${dropped.name}` });
-      [viewer.view, chosenKind.value] = [undefined, ""];
+      forgetView();
       show();
     } catch (error) {
       editor.showFault(error);
     }
   });
-  chosenKind.addEventListener("change", show);
+  for (const input of [chosenKind, radius]) input.addEventListener("change", show);
   onButton(root, "reset", () => viewer.reset());
   onButton(root, "save", () => viewer.save("shape.png"));
 
@@ -140,6 +153,7 @@ export function start(root) {
     restore(settings) {
       editor.restore(settings);
       chosenKind.value = KINDS.find((kind) => kind === settings.get("kind")) ?? "";
+      radius.value = String(numbersIn(settings, "radius", 1)?.[0] ?? radius.defaultValue);
       [file, viewer.view] = [undefined, viewIn(settings)];
       viewer.show(build);
     },

@@ -50,7 +50,11 @@ fn operator<T: warpweft_primitives::Number>(options: &mut Options) -> Result<Ope
 
 fn offsets(op: &str, options: &mut Options) -> Result<Option<Buffer<u32>>> {
     let offsets = options.raw("offsets");
-    (!offsets.is_undefined()).then(|| Ok(list(op, "offsets", &offsets)?.buffer()?)).transpose()
+    let read = || match list(op, "offsets", &offsets)? {
+        offsets if offsets.dtype() == DType::U32 => Ok(offsets.buffer()?),
+        other => Err(Failure::new(format!("{op}: `offsets` must be u32, not {}", other.dtype()))),
+    };
+    (!offsets.is_undefined()).then(read).transpose()
 }
 
 fn wrap<T: Element + bytemuck::Pod>(buffer: Buffer<T>, device: &warpweft_tensor::Device) -> Result<Tensor> {

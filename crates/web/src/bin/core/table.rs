@@ -57,6 +57,21 @@ impl Table {
         self.columns.clone()
     }
 
+    #[wasm_bindgen(js_name = hasDates)]
+    pub fn has_dates(&self, name: JsValue) -> Result<bool> {
+        let name: String = argument("hasDates", "name", &name)?;
+        if !self.columns.contains(&name) {
+            return Err(Failure::new(format!("hasDates: no column is called {name:?}")));
+        }
+        let table = table::Table::from_reader(Cursor::new(self.bytes.clone()), &self.options)?;
+        // An array's numbers cannot be read as text.
+        let first = table.read(&[], &[&name]).ok().and_then(|mut batches| batches.next()?.ok());
+        let mut cells = first.into_iter().flat_map(|batch| batch.texts).flatten();
+        Ok(cells
+            .find(|cell| cell.contains(|c: char| c.is_ascii_digit()))
+            .is_some_and(|cell| table::looks_like_date(&cell)))
+    }
+
     pub fn read(&self, names: JsValue) -> Promise {
         promise(|| {
             let names: Vec<String> = argument("read", "names", &names)?;

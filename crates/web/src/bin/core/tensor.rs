@@ -286,6 +286,12 @@ impl Tensor {
         })
     }
 
+    #[wasm_bindgen(js_name = toDevice)]
+    pub fn to_device(&self, device: &crate::device::Device) -> Promise {
+        let (tensor, device) = (self.0.clone(), device.inner.clone());
+        promise(|| Ok(async move { Ok(Self(tensor.to_device_async(&device).await?)) }))
+    }
+
     #[wasm_bindgen(js_name = toNpy)]
     pub fn to_npy(&self) -> Promise {
         let (tensor, mut bytes) = (self.0.clone(), Vec::new());

@@ -68,9 +68,10 @@ impl LanguageModel {
 
     pub fn conversation(&self, options: JsValue) -> Result<Conversation> {
         Options::read("conversation", &options, |it| {
-            let mut sampling = it.apply(Sampling::greedy(), "temperature", |_, heat: f64| {
-                Sampling::temperature(heat as f32)
-            })?;
+            let draws = ["topK", "topP", "seed"].into_iter().any(|name| !it.raw(name).is_undefined());
+            let usual = if draws { Sampling::temperature(1.0) } else { Sampling::greedy() };
+            let mut sampling =
+                it.apply(usual, "temperature", |_, heat: f64| Sampling::temperature(heat as f32))?;
             sampling = it.apply(sampling, "topK", Sampling::top_k)?;
             sampling = it.apply(sampling, "topP", |sampling, p: f64| sampling.top_p(p as f32))?;
             let mut inner = self.0.conversation()?.sampling(it.apply(sampling, "seed", Sampling::seed)?);
@@ -78,14 +79,28 @@ impl LanguageModel {
             inner = it.get::<Vec<String>>("stop")?.into_iter().flatten().fold(inner, Inner::stop);
             *inner.messages_mut() =
                 it.get::<Vec<JsValue>>("messages")?.iter().flatten().map(message).collect::<Result<_>>()?;
-            Ok(Conversation(Rc::new(RefCell::new(Some(inner)))))
+            Ok(Conversation(Rc::new(RefCell::new(Slot::Idle(Box::new(inner))))))
         })
     }
 }
 
-/// It is empty while a reply has it.
+enum Slot {
+    Idle(Box<Inner>),
+    /// A reply has it, and these are the messages before that.
+    Replying(Vec<Message>),
+}
+
+impl Slot {
+    fn messages(&self) -> &[Message] {
+        match self {
+            Self::Idle(inner) => inner.messages(),
+            Self::Replying(messages) => messages,
+        }
+    }
+}
+
 #[wasm_bindgen]
-pub struct Conversation(Rc<RefCell<Option<Inner>>>);
+pub struct Conversation(Rc<RefCell<Slot>>);
 
 fn busy() -> Failure {
     Failure::new("the conversation is in the middle of a reply; finish that, or break out of its loop")
@@ -111,22 +126,30 @@ async fn reply(inner: &mut Inner, text: String, is_chat: bool, each: &Function) 
 #[wasm_bindgen]
 impl Conversation {
     #[wasm_bindgen(getter)]
-    pub fn messages(&self) -> Result<Array> {
+    pub fn messages(&self) -> Array {
         let message = |it: &Message| {
             object([("role", it.role.as_str().into()), ("content", it.content.as_str().into())])
         };
-        Ok(self.0.borrow().as_ref().ok_or_else(busy)?.messages().iter().map(message).collect())
+        self.0.borrow().messages().iter().map(message).collect()
     }
 
     #[wasm_bindgen(js_name = _reply)]
     pub fn reply(&self, text: JsValue, is_chat: bool, each: Function) -> Promise {
         promise(|| {
-            let (slot, text) =
+            let (slot, text): (_, String) =
                 (self.0.clone(), argument(if is_chat { "say" } else { "complete" }, "text", &text)?);
-            let mut inner = slot.take().ok_or_else(busy)?;
+            let mut messages = slot.borrow().messages().to_vec();
+            messages.extend(is_chat.then(|| Message::new("user", text.clone())));
+            let mut inner = match slot.replace(Slot::Replying(messages)) {
+                Slot::Idle(inner) => inner,
+                replying => {
+                    slot.replace(replying);
+                    return Err(busy());
+                }
+            };
             Ok(async move {
                 let outcome = reply(&mut inner, text, is_chat, &each).await;
-                slot.replace(Some(inner));
+                slot.replace(Slot::Idle(inner));
                 outcome
             })
         })
