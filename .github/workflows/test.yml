@@ -17,7 +17,6 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     env:
-      CARGO_INCREMENTAL: "0"
       # Ubuntu's AppArmor policy lets the packaged Chrome use its sandbox, but not an unpackaged Chromium.
       WARPWEFT_CHROMIUM: google-chrome
     steps:
@@ -28,4 +27,4 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: cargo xtask test
+      - run: .ci/run

@@ -54,6 +54,15 @@ pub(crate) fn check(workspace: &Workspace, installer: &Installer, chosen: &[Chec
     })
 }
 
+/// Makes sure of every check's tools.
+pub(crate) fn install(workspace: &Workspace, installer: &Installer) -> Result<()> {
+    installer.rust_component("rustfmt", "fmt")?;
+    installer.rust_component("clippy", "clippy")?;
+    installer.wasm_target()?;
+    installer.python_linters(workspace)?;
+    installer.javascript_tools(workspace).map(drop)
+}
+
 fn format(workspace: &Workspace, installer: &Installer) -> Result<()> {
     installer.rust_component("rustfmt", "fmt")?;
     let rustfmt = || workspace.cargo(&["fmt", "--all", "--check"]);
@@ -89,7 +98,11 @@ fn wasm(workspace: &Workspace, installer: &Installer) -> Result<()> {
 }
 
 fn docs(workspace: &Workspace) -> Result<()> {
-    workspace.cargo(&["doc", "--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-D warnings").run()
+    // With the examples, the dependencies have the features that clippy has just checked them with.
+    workspace
+        .cargo(&["doc", "--workspace", "--no-deps", "--lib", "--examples"])
+        .env("RUSTDOCFLAGS", "-D warnings")
+        .run()
 }
 
 fn python(workspace: &Workspace, installer: &Installer) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The project's own commands: `cargo xtask test`, `lint`, `bench`, `wasm-demo` and `gallery`.
 
+mod background;
 mod bench;
 mod browser;
 mod cooperative;

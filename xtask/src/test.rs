@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::ValueEnum;
 
+use crate::background::Background;
 use crate::install::Installer;
 use crate::process::Run;
 use crate::steps::{self, Outcome};
@@ -34,29 +35,39 @@ pub(crate) struct Options {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Step {
-    /// Every check of `cargo xtask lint`
-    Lint,
     /// The workspace's tests: the CPU, the GPU, the baseline profile and one real model
     Workspace,
     /// Cooperative matrices, where a driver has them
     Cooperative,
     /// Scans and sorts on subgroups of four lanes
     Swiftshader,
+    /// The benchmark kit's runner
+    Kit,
+    /// Every check of `cargo xtask lint`
+    Lint,
     /// WebGPU in headless Chromium
     Browser,
     /// The demo page and the JavaScript package, driven in headless Chromium
     Page,
-    /// The benchmark kit's runner
-    Kit,
 }
 
 pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let installer = &options.installer;
+    let mut lints = None;
     steps::run(&options.steps, |step| {
         match step {
-            Step::Lint => lint::check(workspace, installer, &[])?,
+            Step::Lint => match lints.take() {
+                Some(lints) => Background::finish(lints)?,
+                None => lint::check(workspace, installer, &[])?,
+            },
             Step::Workspace => {
                 installer.vulkan_driver()?;
+                // Tests leave a core idle for much of their time, which a whole run gives to the lints. If their
+                // tools cannot be had, their own step says so.
+                if options.steps.is_empty() && lint::install(workspace, installer).is_ok() {
+                    workspace.cargo(&["test", "--no-run"]).args(TEST_BUILD).run()?;
+                    lints = Background::start(workspace, &["lint", "--no-install"]).ok();
+                }
                 // The examples in the docs all have one name, so each would precompile the shaders of the others.
                 workspace
                     .cargo(&["test", "--no-fail-fast"])
