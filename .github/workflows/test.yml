@@ -15,7 +15,7 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 60
     env:
       # Ubuntu's AppArmor policy lets the packaged Chrome use its sandbox, but not an unpackaged Chromium.
       WARPWEFT_CHROMIUM: google-chrome
@@ -27,4 +27,4 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: .ci/run
+      - run: .ci/run --slow

@@ -48,10 +48,10 @@ function spy() {
 
 /**
  * A test with a profile of its own. Motion is reduced, so the solar system begins paused.
- * `expected` matches what the browser may say in the console.
+ * `expected` matches what the browser may say in the console, and a `slow` test runs only with `--slow`.
  */
-export function pageTest(name, body, { on = "gpu", expected = /^$/, ...options } = {}) {
-  test(name, async () => {
+export function pageTest(name, body, { on = "gpu", expected = /^$/, slow = false, ...options } = {}) {
+  test(name, { skip: slow && !setting.slow && "it needs --slow" }, async () => {
     browsers[on] ??= await chromium.launch({ executablePath: setting.chromium, args: FLAGS[on] });
     const context = await browsers[on].newContext({
       viewport: { width: 780, height: 380 },

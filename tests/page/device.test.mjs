@@ -47,9 +47,17 @@ pageTest(
     await visit(other, "device");
     await eventually(async () => assert.equal((await visits(page)).length, 3));
     await other.close();
+  },
+);
+
+pageTest(
+  "the benchmark gives a rate for each case",
+  async (page) => {
+    await visit(page, "device");
     const rates = (await run(page, "benchmark")).map(([, , rate]) => rate);
     assert.match(rates.join(), /^[\d.,]+ GFLOP\/s(,[\d.,]+ million a second){2}$/);
   },
+  { slow: true },
 );
 
 pageTest("without WebGPU the self-test passes what needs no GPU", async (_, context) => {

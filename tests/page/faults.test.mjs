@@ -54,6 +54,7 @@ for (const [view, show] of Object.entries(VIEWS)) {
       await expectText(page, "#notice", /^$/);
       await expectText(page, `#${view} .fault`, /^$/);
     },
+    { slow: view === "data" },
   );
 }
 

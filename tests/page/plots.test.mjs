@@ -69,13 +69,17 @@ pageTest(
   { on: "cpu" },
 );
 
-pageTest("the GPU draws a shape too, however coarsely", async (page) => {
-  await visit(page, "shapes", { f: "hypot(x, y) < 1" });
-  const { box } = await picture(page, "shapes");
-  const area = [box.width - 60 - 18, box.height - 16 - 44];
-  const { centre, radius } = await disc(page);
-  assertNear([...centre, radius], [60 + area[0] / 2, 16 + area[1] / 2, Math.min(...area) / 4], 6);
-});
+pageTest(
+  "the GPU draws a shape too, however coarsely",
+  async (page) => {
+    await visit(page, "shapes", { f: "hypot(x, y) < 1" });
+    const { box } = await picture(page, "shapes");
+    const area = [box.width - 60 - 18, box.height - 16 - 44];
+    const { centre, radius } = await disc(page);
+    assertNear([...centre, radius], [60 + area[0] / 2, 16 + area[1] / 2, Math.min(...area) / 4], 6);
+  },
+  { slow: true },
+);
 
 pageTest(
   "a dropped shape is drawn flat or solid",

@@ -28,7 +28,12 @@ const TIMEOUT_SETTING: &str = "WARPWEFT_BROWSER_TIMEOUT";
 /// How long one test may take. SwiftShader needs seconds to compile a single large kernel.
 const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
 
-pub(crate) fn test(workspace: &Workspace, installer: &Installer, prebuilt: Option<&Path>) -> Result<()> {
+pub(crate) fn test(
+    workspace: &Workspace,
+    installer: &Installer,
+    prebuilt: Option<&Path>,
+    left_out: &[&str],
+) -> Result<()> {
     let timeout = Duration::from_secs(match env::var(TIMEOUT_SETTING) {
         Ok(text) => text.parse().with_context(|| format!("{TIMEOUT_SETTING} must be whole seconds"))?,
         Err(_) => DEFAULT_TIMEOUT_SECONDS,
@@ -48,7 +53,8 @@ pub(crate) fn test(workspace: &Workspace, installer: &Installer, prebuilt: Optio
     // The second is another origin, to fetch bundles from.
     let (sender, events) = mpsc::channel();
     let (server, other) = (serve(&site, sender.clone())?, serve(&site, sender)?);
-    let url = format!("{}/index.html?other={}", server.origin(), other.origin());
+    let url =
+        format!("{}/index.html?other={}&without={}", server.origin(), other.origin(), left_out.join(","));
     let mut chromium = Chromium::start(&program, &folder, &url)?;
     let mut tally = Tally::default();
     let mut last_news = Instant::now();

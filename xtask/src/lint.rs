@@ -54,15 +54,6 @@ pub(crate) fn check(workspace: &Workspace, installer: &Installer, chosen: &[Chec
     })
 }
 
-/// Makes sure of every check's tools.
-pub(crate) fn install(workspace: &Workspace, installer: &Installer) -> Result<()> {
-    installer.rust_component("rustfmt", "fmt")?;
-    installer.rust_component("clippy", "clippy")?;
-    installer.wasm_target()?;
-    installer.python_linters(workspace)?;
-    installer.javascript_tools(workspace).map(drop)
-}
-
 fn format(workspace: &Workspace, installer: &Installer) -> Result<()> {
     installer.rust_component("rustfmt", "fmt")?;
     let rustfmt = || workspace.cargo(&["fmt", "--all", "--check"]);

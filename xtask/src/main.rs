@@ -1,6 +1,5 @@
 //! The project's own commands: `cargo xtask test`, `lint`, `bench`, `wasm-demo` and `gallery`.
 
-mod background;
 mod bench;
 mod browser;
 mod cooperative;
@@ -14,6 +13,7 @@ mod page;
 mod process;
 mod server;
 mod site;
+mod slow;
 mod steps;
 mod swiftshader;
 mod test;

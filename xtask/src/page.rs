@@ -12,7 +12,7 @@ use crate::workspace::Workspace;
 
 const PATH: &str = "some/path";
 
-pub(crate) fn test(workspace: &Workspace, installer: &Installer, optimized: bool) -> Result<()> {
+pub(crate) fn test(workspace: &Workspace, installer: &Installer, optimized: bool, slow: bool) -> Result<()> {
     let (chromium, tools) = (installer.chromium()?, installer.javascript_tools(workspace)?);
     let served = workspace.target.join("page");
     site::clear(&served)?;
@@ -25,6 +25,7 @@ pub(crate) fn test(workspace: &Workspace, installer: &Installer, optimized: bool
     let server = Server::start(server::files(&served), 0)?;
     let setting = json!({
         "chromium": chromium, "flags": FLAGS, "tools": tools, "served": served, "origin": server.origin(), "path": PATH,
+        "slow": slow,
     });
     // A software GPU takes every core.
     let mut node = workspace.command("node", &["--test", "--test-concurrency=1", "--test-reporter=spec"]);

@@ -5,12 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::ValueEnum;
 
-use crate::background::Background;
 use crate::install::Installer;
 use crate::process::Run;
 use crate::steps::{self, Outcome};
 use crate::workspace::Workspace;
-use crate::{browser, cooperative, lint, page, swiftshader};
+use crate::{browser, cooperative, lint, page, slow, swiftshader};
 
 /// The packages and features of the test build. Whatever builds tests passes these, so that Cargo
 /// resolves the same features each time and compiles once.
@@ -22,6 +21,9 @@ pub(crate) struct Options {
     steps: Vec<Step>,
     #[command(flatten)]
     installer: Installer,
+    /// Also run the tests that are slow on a software GPU
+    #[arg(long)]
+    slow: bool,
     /// Also compare real checkpoints with transformers, which downloads 900 MB
     #[arg(long)]
     checkpoints: bool,
@@ -35,43 +37,37 @@ pub(crate) struct Options {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Step {
+    /// Every check of `cargo xtask lint`
+    Lint,
     /// The workspace's tests: the CPU, the GPU, the baseline profile and one real model
     Workspace,
     /// Cooperative matrices, where a driver has them
     Cooperative,
     /// Scans and sorts on subgroups of four lanes
     Swiftshader,
-    /// The benchmark kit's runner
-    Kit,
-    /// Every check of `cargo xtask lint`
-    Lint,
     /// WebGPU in headless Chromium
     Browser,
     /// The demo page and the JavaScript package, driven in headless Chromium
     Page,
+    /// The benchmark kit's runner
+    Kit,
 }
 
 pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let installer = &options.installer;
-    let mut lints = None;
+    let [left_out, left_out_of_browser] =
+        if options.slow { [&[][..]; 2] } else { [slow::TESTS, slow::BROWSER_TESTS] };
     steps::run(&options.steps, |step| {
         match step {
-            Step::Lint => match lints.take() {
-                Some(lints) => Background::finish(lints)?,
-                None => lint::check(workspace, installer, &[])?,
-            },
+            Step::Lint => lint::check(workspace, installer, &[])?,
             Step::Workspace => {
                 installer.vulkan_driver()?;
-                // Tests leave a core idle for much of their time, which a whole run gives to the lints. If their
-                // tools cannot be had, their own step says so.
-                if options.steps.is_empty() && lint::install(workspace, installer).is_ok() {
-                    workspace.cargo(&["test", "--no-run"]).args(TEST_BUILD).run()?;
-                    lints = Background::start(workspace, &["lint", "--no-install"]).ok();
-                }
                 // The examples in the docs all have one name, so each would precompile the shaders of the others.
                 workspace
                     .cargo(&["test", "--no-fail-fast"])
                     .args(TEST_BUILD)
+                    .arg("--")
+                    .args(left_out.iter().flat_map(|name| ["--skip", name]))
                     .env("WARPWEFT_CACHE", "0")
                     .run()?;
                 if options.checkpoints {
@@ -84,8 +80,10 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
             }
             Step::Cooperative => return cooperative::test(workspace, installer),
             Step::Swiftshader => return swiftshader::test(workspace, installer),
-            Step::Browser => browser::test(workspace, installer, options.wasm.as_deref())?,
-            Step::Page => page::test(workspace, installer, options.optimized)?,
+            Step::Browser => {
+                browser::test(workspace, installer, options.wasm.as_deref(), left_out_of_browser)?
+            }
+            Step::Page => page::test(workspace, installer, options.optimized, options.slow)?,
             Step::Kit if cfg!(windows) => {
                 return Ok(Outcome::NotRun("its stand-in programs are Unix scripts".into()));
             }

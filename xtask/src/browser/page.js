@@ -55,7 +55,8 @@ async function main() {
     };
     return tests.run_tab(role).catch(crashed);
   }
-  const names = tests.test_names();
+  const leftOut = query.get("without")?.split(",") ?? [];
+  const names = tests.test_names().filter((name) => !leftOut.includes(name));
   const first = Number(query.get("first"));
   for (const [index, name] of names.entries()) {
     if (index < first) continue;

@@ -16,7 +16,7 @@ use warpweft_tensor::{DType, Device, Error};
 use crate::{
     Outcome,
     backends::{BASELINE, GPU},
-    reference::{Place, products::is_software},
+    reference::Place,
 };
 
 on_every_backend!(values_and_gradients_are_pytorchs, the_table_of_dtypes_is_true);
@@ -78,7 +78,7 @@ fn the_table_of_dtypes_is_true(device: &Device) -> Outcome {
         .filter(|line| line.starts_with("| `"))
         .map(|line| line.split('|').skip(1).map(str::trim).collect::<Vec<_>>());
     let rows: Vec<_> = rows.collect();
-    for_each(CASES.iter().filter(|case| !case.is_variation()), |turn, case| {
+    for_each(CASES.iter().filter(|case| !case.is_variation()), |_, case| {
         let row = rows.iter().find(|row| row[0].contains(&format!("`{}`", case.name)));
         let row =
             row.unwrap_or_else(|| panic!("{} is not in the table; run `cargo xtask dtypes`", case.name));
@@ -87,12 +87,7 @@ fn the_table_of_dtypes_is_true(device: &Device) -> Outcome {
         } else {
             REFUSED
         };
-        // Each cell is a shader or more, which a software driver is slow to compile. There the two profiles take them by turns.
-        let is_ours =
-            |column: usize| !is_software(device) || (turn + column).is_multiple_of(2) == (*device == *GPU);
-        let cells = common_dtypes().zip(row[1..].iter().copied()).enumerate();
-        let cells = cells.filter_map(|(column, cell)| is_ours(column).then_some(cell));
-        for (dtype, listed) in cells.chain([(DType::F64, doubles)]) {
+        for (dtype, listed) in common_dtypes().zip(row[1..].iter().copied()).chain([(DType::F64, doubles)]) {
             assert_eq!(
                 cell(case, dtype, device),
                 listed,
