@@ -100,7 +100,7 @@ export async function expectText(page, selector, pattern) {
 /** Opens a view, and waits for its first picture. */
 export async function visit(page, view, settings = {}) {
   await page.goto(`${SITE}#${view}?${new URLSearchParams(settings)}`);
-  await page.locator(`#${view}`).waitFor();
+  await page.locator(`#${view}:not([inert])`).waitFor();
   await page.locator(`#${view} .waiting`).waitFor({ state: "detached" });
 }
 

@@ -32,6 +32,7 @@ pageTest(
 
     hub.isUp = false;
     await page.reload();
+    await page.locator("#models:not([inert])").waitFor();
     await compare("tests/tiny-bert");
     await expectText(page, `${SIMILARITY} .status`, /^2 sentences/);
   },

@@ -19,13 +19,13 @@ const TEST_TARGET: &str = "cooperative";
 const LAVAPIPE: &str = "mesa-lavapipe>=26.2";
 const WHAT: &str = "a recent lavapipe";
 
-pub(crate) fn test(workspace: &Workspace, installer: &Installer) -> Result<Outcome> {
+pub(crate) fn test(workspace: &Workspace, installer: &Installer, filters: &[&str]) -> Result<Outcome> {
     installer.vulkan_driver()?;
     // Naming the test too gives the command the test build's features, so nothing compiles twice.
     let targets = ["build", "--bin", "warpweft", "--test", TEST_TARGET];
     let cli = binary(&build(workspace.cargo(&targets).args(TEST_BUILD))?, "warpweft")?;
     let mut tests = workspace.cargo(&["test", "--test", TEST_TARGET]);
-    tests.args(TEST_BUILD);
+    tests.args(TEST_BUILD).arg("--").args(filters);
 
     if !offers_feature(&mut Command::new(&cli))? {
         let driver = match lavapipe(workspace, installer)? {

@@ -6,6 +6,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 
 use crate::install::Installer;
+use crate::lint::Check;
 use crate::process::Run;
 use crate::steps::{self, Outcome};
 use crate::workspace::Workspace;
@@ -37,7 +38,7 @@ pub(crate) struct Options {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Step {
-    /// Every check of `cargo xtask lint`
+    /// The checks of `cargo xtask lint`; rustdoc only with --slow
     Lint,
     /// The workspace's tests: the CPU, the GPU, the baseline profile and one real model
     Workspace,
@@ -55,11 +56,15 @@ enum Step {
 
 pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let installer = &options.installer;
-    let [left_out, left_out_of_browser] =
-        if options.slow { [&[][..]; 2] } else { [slow::TESTS, slow::BROWSER_TESTS] };
+    let left_out = |names: &'static [&'static str]| if options.slow { &[] } else { names };
+    let skips = |names| left_out(names).iter().flat_map(|name| ["--skip", name]).collect::<Vec<_>>();
     steps::run(&options.steps, |step| {
         match step {
-            Step::Lint => lint::check(workspace, installer, &[])?,
+            Step::Lint => {
+                let mut checks = Check::value_variants().to_vec();
+                checks.retain(|check| options.slow || !matches!(check, Check::Docs));
+                lint::check(workspace, installer, &checks)?;
+            }
             Step::Workspace => {
                 installer.vulkan_driver()?;
                 // The examples in the docs all have one name, so each would precompile the shaders of the others.
@@ -67,7 +72,7 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
                     .cargo(&["test", "--no-fail-fast"])
                     .args(TEST_BUILD)
                     .arg("--")
-                    .args(left_out.iter().flat_map(|name| ["--skip", name]))
+                    .args(skips(slow::TESTS))
                     .env("WARPWEFT_CACHE", "0")
                     .run()?;
                 if options.checkpoints {
@@ -78,10 +83,12 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
                         .run()?;
                 }
             }
-            Step::Cooperative => return cooperative::test(workspace, installer),
+            Step::Cooperative => {
+                return cooperative::test(workspace, installer, &skips(slow::COOPERATIVE_TESTS));
+            }
             Step::Swiftshader => return swiftshader::test(workspace, installer),
             Step::Browser => {
-                browser::test(workspace, installer, options.wasm.as_deref(), left_out_of_browser)?
+                browser::test(workspace, installer, options.wasm.as_deref(), left_out(slow::BROWSER_TESTS))?
             }
             Step::Page => page::test(workspace, installer, options.optimized, options.slow)?,
             Step::Kit if cfg!(windows) => {

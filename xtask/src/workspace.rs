@@ -61,10 +61,6 @@ impl Workspace {
         if ["XDG_RUNTIME_DIR", "WAYLAND_DISPLAY"].iter().all(|name| std::env::var_os(name).is_none()) {
             cargo.env("WAYLAND_DISPLAY", "/dev/null");
         }
-        // The tests run most shaders once on a few values, so lavapipe would lose more by optimising than it gained.
-        if arguments.first() == Some(&"test") {
-            cargo.env("GALLIVM_PERF", "nopt");
-        }
         cargo
     }
 }

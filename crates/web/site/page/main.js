@@ -33,8 +33,12 @@ async function route() {
     if (each === name) document.title = `${tab.textContent} · Warpweft`;
     else views.get(each)?.setShown?.(false);
   }
-  const [root, module] = [find(document, `#${name}`, HTMLElement), await MODULES.get(name)?.()];
+  const root = find(document, `#${name}`, HTMLElement);
+  // Until its script is here, a press would be lost.
+  root.inert = !views.has(name);
+  const module = await MODULES.get(name)?.();
   if (module === undefined || root.hidden) return;
+  root.inert = false;
   const isNew = !views.has(name);
   const view = views.get(name) ?? module.start(root);
   views.set(name, view);
