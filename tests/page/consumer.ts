@@ -168,15 +168,15 @@ async function models(backend: Backend, { chat, raw, texts, embeddings }: Refere
 }
 
 /** Gives the members that each class really has. */
-export async function check({ backend, reference }: { backend: Backend; reference: Reference }) {
+export async function check(given: { backend: Backend; ofModels: Backend; reference: Reference }) {
   await fails(() => open({ wasm: new Uint8Array(8) }), /cannot load Warpweft's wasm module/);
   // @ts-expect-error
   await fails(() => open({ backend: "cuda" }), /one of auto, gpu, cpu, not "cuda"/);
-  const device = await open({ backend });
+  const device = await open({ backend: given.backend });
   await tensors(device);
   await primitives(device);
   await formulasAndPlots(device);
-  await models(backend, reference);
+  await models(given.ofModels, given.reference);
   const classes = { Device, Tensor, Formula, Table, Plot, Embedder, LanguageModel, Conversation };
   const members = (prototype: object) =>
     Object.getOwnPropertyNames(prototype).filter((name) => !/^(_|constructor$|free$)/.test(name));

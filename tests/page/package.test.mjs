@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { pageTest } from "./browser.mjs";
+import { pageTest, setting } from "./browser.mjs";
 import { expected, FETCH_NOISE, standInForTheHub } from "./hub.mjs";
 import { compile, PROJECT, read, write } from "./project.mjs";
 
@@ -32,8 +32,9 @@ pageTest(
         const worker = new Worker("worker.js", { type: "module" });
         Object.assign(worker, { onmessage: ({ data }) => resolve(data), onerror: reject }).postMessage(given);
       });
-    assert.deepEqual(await page.evaluate(onThePage, { backend: "cpu", reference }), members);
-    assert.deepEqual(await page.evaluate(inAWorker, { backend: "gpu", reference }), members);
+    assert.deepEqual(await page.evaluate(onThePage, { backend: "cpu", ofModels: "cpu", reference }), members);
+    const ofModels = setting.slow ? "gpu" : "cpu";
+    assert.deepEqual(await page.evaluate(inAWorker, { backend: "gpu", ofModels, reference }), members);
   },
   { expected: FETCH_NOISE },
 );

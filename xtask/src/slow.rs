@@ -3,25 +3,41 @@
 /// Parts of the names of the workspace's tests.
 pub(crate) const TESTS: &[&str] = &[
     // The same on the other profile is in the usual run.
+    "a_million_unread_steps::gpu",
+    "a_replayed_pick_is_that_of_a_new_decoder::baseline",
     "embedding::real::agrees_on_the_baseline_profile",
-    "every_configuration::baseline",
+    "attention::every_configuration::baseline",
     "every_configuration_on_ragged_shapes::baseline",
     "every_configuration_on_vectors::gpu",
+    "every_op_reads_scattered_input::gpu",
     "every_variant_agrees::baseline",
+    "greedy_replies_agree::baseline",
     "lazy_eager_and_reference_agree::gpu",
+    "matmul::layouts::baseline",
     "products_in_every_format::gpu",
     "random_graphs_match_finite_differences::gpu",
     "random_settings_with_gradients::baseline",
+    "reduce::any_set_of_axes::baseline",
+    "reduce::every_dtype::gpu",
     "seams::products::gpu",
+    "seams::reductions_and_rows::gpu",
+    "seams::sorts_and_windows::gpu",
+    "seams::views_and_copies::gpu",
+    "unary::every_half::gpu",
     "values_and_gradients_are_pytorchs::baseline",
+    "weights_span_bindings::gpu",
     // The same on the CPU is in the usual run.
     "snapshots::gpu",
     "the_table_of_dtypes_is_true::baseline",
     "the_table_of_dtypes_is_true::gpu",
     // Long runs.
+    "convolution::every_configuration",
+    "large_ragged_factors::gpu",
+    "many_texts_fit_a_small_device",
     "memory_stays_flat",
     "more_than_2_to_the_32_points",
     "the_network_learns_alike_on_both_devices",
+    "the_tiles_that_only_a_tuner_picks",
     "tour::shrinks_to_fit_the_least_gpu",
 ];
 
