@@ -5,7 +5,7 @@
 #[path = "suite/reference/mod.rs"]
 mod reference;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use reference::{
     Array, Place, assert_close, assert_exact,
@@ -18,25 +18,19 @@ use warpweft_tensor::{DType, Device, KvFormat, Pairing, Quantization, Result, ru
 
 const HALVES: [DType; 2] = [DType::F16; 2];
 
-/// Each test has its own, because lavapipe compiles one shader at a time for a device.
-fn device() -> &'static Device {
-    thread_local!(static DEVICE: &'static Device = Box::leak(Box::new(open())));
-    DEVICE.with(|device| *device)
-}
-
-fn open() -> Device {
+static DEVICE: LazyLock<Device> = LazyLock::new(|| {
     let gpu = GpuConfig::new().adapter(0).open().expect("these tests need an adapter");
     assert!(gpu.capabilities().cooperative_matrix.is_some(), "{} has no cooperative matrices", gpu.info());
     warpweft_tensor::runtime::internal::set_hooks(&gpu, Arc::new(Steering));
     gpu.into()
-}
+});
 
 fn on_matrix_units(dtype: DType) -> Result<Vec<&'static str>> {
-    Ok(configurations(dtype, device())?.into_iter().filter(|name| name.starts_with("mma")).collect())
+    Ok(configurations(dtype, &DEVICE)?.into_iter().filter(|name| name.starts_with("mma")).collect())
 }
 
 fn is_software() -> bool {
-    reference::products::is_software(device())
+    reference::products::is_software(&DEVICE)
 }
 
 /// The tests that call [`for_each`].
@@ -46,7 +40,7 @@ const SHARES: usize = 6;
 /// shader, so there the tests share the configurations out, and this one takes `share`.
 fn for_each(share: usize, check: impl Fn(&'static str, usize) -> Result<()>) -> Result<()> {
     let names = on_matrix_units(DType::F16)?;
-    assert!(!names.is_empty(), "no cooperative configuration fits {}", device());
+    assert!(!names.is_empty(), "no cooperative configuration fits {}", *DEVICE);
     let is_ours = |turn: usize| !is_software() || turn % SHARES == share % names.len();
     (0..names.len()).filter(|&turn| is_ours(turn)).try_for_each(|turn| check(names[turn], turn))
 }
@@ -67,7 +61,7 @@ fn every_layout_whole_and_split() -> Result<()> {
         for turn in first..first + if is_software() { 1 } else { 4 } {
             let places = turned([Place::PADDED; 2], turn);
             for [m, k, n] in [[136, 128, 264], [8, 4096, 16]] {
-                Case::new(&[m, k], &[k, n]).of(HALVES).placed(places).forcing(name).check(device())?;
+                Case::new(&[m, k], &[k, n]).of(HALVES).placed(places).forcing(name).check(&DEVICE)?;
             }
         }
         Ok(())
@@ -79,7 +73,7 @@ fn ragged_factors_are_repacked() -> Result<()> {
     for_each(1, |name, turn| {
         let places = turned([Place::STRIDED, Place::OFFSET], turn);
         for [m, k, n] in [[131, 67, 261], [2, 3, 3], [3, 4099, 5], [1, 7, 1]] {
-            Case::new(&[m, k], &[k, n]).of(HALVES).placed(places).forcing(name).check(device())?;
+            Case::new(&[m, k], &[k, n]).of(HALVES).placed(places).forcing(name).check(&DEVICE)?;
         }
         Ok(())
     })
@@ -91,7 +85,7 @@ fn broadcast_batches_with_an_epilogue() -> Result<()> {
         let places = turned([Place::DENSE; 2], 2 * turn);
         for [m, k, n] in [[40, 24, 72], [9, 8, 16]] {
             let (a, b) = ([2, 1, m, k], [3, k, n]);
-            Case::new(&a, &b).of(HALVES).placed(places).with_bias_and_relu().forcing(name).check(device())?;
+            Case::new(&a, &b).of(HALVES).placed(places).with_bias_and_relu().forcing(name).check(&DEVICE)?;
         }
         Ok(())
     })
@@ -101,7 +95,7 @@ fn broadcast_batches_with_an_epilogue() -> Result<()> {
 fn joined_heads() -> Result<()> {
     let (a, b) = (Array::whole(&[2, 3, 24, 32], DType::F16, 1), Array::whole(&[2, 3, 32, 16], DType::F16, 2));
     for_each(3, |name, _| {
-        let joined = a.on(device())?.matmul_wide(&b.on(device())?)?.transpose(1, 2)?.contiguous()?;
+        let joined = a.on(&DEVICE)?.matmul_wide(&b.on(&DEVICE)?)?.transpose(1, 2)?.contiguous()?;
         let wanted = a.matmul(&b).permute(&[0, 2, 1, 3]).typed(DType::F32);
         assert_exact(&evaluate_with(Some(name), &joined)?, &wanted, name);
         Ok(())
@@ -111,9 +105,9 @@ fn joined_heads() -> Result<()> {
 #[test]
 fn convolutions_whole_and_ragged() -> Result<()> {
     for_each(5, |name, _| {
-        Convolution::new(3, 32, 24, [6, 8], DType::F16).check(Some(name), device())?;
+        Convolution::new(3, 32, 24, [6, 8], DType::F16).check(Some(name), &DEVICE)?;
         Convolution { stride: [2, 1], groups: 2, ..Convolution::new(2, 5, 67, [9, 7], DType::F16) }
-            .check(Some(name), device())
+            .check(Some(name), &DEVICE)
     })
 }
 
@@ -122,7 +116,7 @@ fn convolutions_whole_and_ragged() -> Result<()> {
 fn sums_are_kept_in_f32() -> Result<()> {
     let [a, b] = [1, 2].map(|seed| Array::random(&[128, 128], DType::F16, 0.0..300.0, seed));
     for_each(4, |name, _| {
-        let product = a.on(device())?.matmul_wide(&b.on(device())?)?;
+        let product = a.on(&DEVICE)?.matmul_wide(&b.on(&DEVICE)?)?;
         assert_close(
             &evaluate_with(Some(name), &product)?,
             &a.matmul(&b).typed(DType::F32),
@@ -139,12 +133,7 @@ fn quantised_weights() -> Result<()> {
     let names = on_matrix_units(DType::F16)?;
     for (turn, &format) in formats.iter().enumerate() {
         let name = names[names.len() - 1 - turn % names.len()];
-        check_product(
-            &shuffled(format, [70, 3 * format.block_len()], device())?,
-            21,
-            DType::F16,
-            Some(name),
-        )?;
+        check_product(&shuffled(format, [70, 3 * format.block_len()], &DEVICE)?, 21, DType::F16, Some(name))?;
     }
     Ok(())
 }
@@ -154,18 +143,18 @@ fn attention() -> Result<()> {
     for &width in if is_software() { &[16][..] } else { &[16, 64, 80, 128] } {
         let case =
             Attending { causal: true, scale: 6.0, ..Attending::new([1, 2, 1, 140, 150, width], DType::F16) };
-        case.check(device())?;
+        case.check(&DEVICE)?;
         let names = offered();
         assert!(names.iter().all(|name| name.starts_with("mma")), "{names:?}");
         for &name in &names[if is_software() { names.len() } else { 1 }..] {
-            Attending { configuration: Some(name), causal: false, ..case }.check(device())?;
+            Attending { configuration: Some(name), causal: false, ..case }.check(&DEVICE)?;
         }
     }
-    Attending { masked: true, ..Attending::new([2, 1, 1, 20, 9, 16], DType::F16) }.check(device())?;
+    Attending { masked: true, ..Attending::new([2, 1, 1, 20, 9, 16], DType::F16) }.check(&DEVICE)?;
     Attending::new([1, 2, 1, 40, 40, 16], DType::F16).check_cached(
         KvFormat::Q8,
         Some(Pairing::Halves),
         &[20, 20],
-        device(),
+        &DEVICE,
     )
 }
