@@ -11,7 +11,7 @@ use warpweft_tensor::{DType, Device, Result, Tensor};
 pub type Failure = Box<dyn std::error::Error>;
 
 /// After idling, an H100 was seen to run at half speed for up to a fifth of a second.
-const WARM_UP: Duration = Duration::from_millis(400);
+pub(crate) const WARM_UP: Duration = Duration::from_millis(400);
 const CHECKED_ELEMENTS: usize = 257;
 const MAX_REPETITIONS: u32 = 50;
 const SAMPLE_SECONDS: f64 = 0.5;
@@ -36,18 +36,29 @@ pub(crate) fn values(tensor: &Tensor) -> Result<Vec<f32>> {
     tensor.cast(DType::F32)?.to_vec()
 }
 
-/// The largest difference from `expected` over its largest value, at elements spread over `output`.
-pub(crate) fn sampled_error(output: &[f32], expected: impl Fn(usize) -> f64) -> f64 {
-    // Steps of the golden ratio fall on no pattern of rows or tiles.
-    let spread = (0..CHECKED_ELEMENTS)
-        .map(|step| ((step as f64 * 0.618_033_988_749_895).fract() * output.len() as f64) as usize);
-    let (mut difference, mut largest) = (0f64, 0f64);
-    for index in spread.chain([output.len() - 1]) {
-        let expected = expected(index);
-        difference = difference.max((f64::from(output[index]) - expected).abs());
+/// The elements of `len` that are checked. Steps of the golden ratio fall on no pattern of rows or tiles.
+pub(crate) fn spread(len: usize) -> impl Iterator<Item = usize> {
+    let place = move |step| ((step as f64 * 0.618_033_988_749_895).fract() * len as f64) as usize;
+    (0..CHECKED_ELEMENTS).map(place).chain([len - 1])
+}
+
+/// The largest difference between what was found and what was expected, over the largest of that.
+pub(crate) fn relative_error(pairs: impl Iterator<Item = (f32, f64)>) -> f64 {
+    let (mut difference, mut largest) = (0f64, f64::MIN_POSITIVE);
+    for (found, expected) in pairs {
+        if !found.is_finite() {
+            return f64::NAN;
+        }
+        difference = difference.max((f64::from(found) - expected).abs());
         largest = largest.max(expected.abs());
     }
-    if output.iter().all(|value| value.is_finite()) { difference / largest } else { f64::NAN }
+    difference / largest
+}
+
+/// The relative error at elements spread over `output`.
+pub(crate) fn sampled_error(output: &[f32], expected: impl Fn(usize) -> f64) -> f64 {
+    let error = relative_error(spread(output.len()).map(|index| (output[index], expected(index))));
+    if output.iter().all(|value| value.is_finite()) { error } else { f64::NAN }
 }
 
 impl Case {

@@ -2,12 +2,15 @@
 
 use warpweft_tensor::{Conv, DType, Device, Pool, Result, Tensor};
 
-use crate::{Case, Failure, case::values};
+use crate::{Case, Failure, case::values, memory_bound::matrix};
 
-const IMAGES: usize = 32;
 const PLANES: usize = 128;
 const SIDE: usize = 56;
 const PIXELS: usize = SIDE * SIDE;
+
+fn images(device: &Device) -> [usize; 4] {
+    [if device.as_gpu().is_some() { 32 } else { 8 }, PLANES, SIDE, SIDE]
+}
 
 fn normal(shape: &[usize], dtype: DType, device: &Device) -> Result<Tensor> {
     Tensor::randn(shape, device)?.cast(dtype)?.eval()
@@ -21,7 +24,7 @@ fn tap_of(x: &[f32], plane: usize, [row, column]: [usize; 2], tap: usize) -> Opt
 
 /// 3 by 3 filters with padding 1, each of `channels` planes: all of them, or one.
 pub(crate) fn convolution(device: &Device, dtype: DType, channels: usize) -> Result<Case, Failure> {
-    let x = normal(&[IMAGES, PLANES, SIDE, SIDE], dtype, device)?;
+    let x = normal(&images(device), dtype, device)?;
     let w = normal(&[PLANES, channels, 3, 3], dtype, device)?;
     let (images, weights, settings) =
         (values(&x)?, values(&w)?, Conv::new().padding(1).groups(PLANES / channels));
@@ -42,7 +45,7 @@ pub(crate) fn convolution(device: &Device, dtype: DType, channels: usize) -> Res
 
 /// The gradient of that convolution's weights.
 pub(crate) fn weight_gradient(device: &Device) -> Result<Case, Failure> {
-    let [x, g] = [(); 2].map(|()| normal(&[IMAGES, PLANES, SIDE, SIDE], DType::F32, device));
+    let [x, g] = [(); 2].map(|()| normal(&images(device), DType::F32, device));
     let (x, g, w) = (x?, g?, normal(&[PLANES, PLANES, 3, 3], DType::F32, device)?.tracked()?);
     let (images, gradient, y) = (values(&x)?, values(&g)?, x.conv2d(&w, None, Conv::new().padding(1))?);
     let expected = move |i: usize| {
@@ -51,7 +54,7 @@ pub(crate) fn weight_gradient(device: &Device) -> Result<Case, Failure> {
             let value = tap_of(&images, image + i / 9 % PLANES, [pixel / SIDE, pixel % SIDE], i % 9)?;
             Some(value * f64::from(gradient[(image + i / 9 / PLANES) * PIXELS + pixel]))
         };
-        (0..IMAGES * PIXELS).filter_map(term).sum()
+        (0..images.len() / PLANES).filter_map(term).sum()
     };
     Ok(Case::new(
         move || Ok::<_, Failure>(y.backward_from(&g)?.get(&w).ok_or("there is no gradient")?.clone()),
@@ -60,7 +63,7 @@ pub(crate) fn weight_gradient(device: &Device) -> Result<Case, Failure> {
 }
 
 pub(crate) fn max_pool(device: &Device) -> Result<Case, Failure> {
-    let x = normal(&[IMAGES, PLANES, SIDE, SIDE], DType::F32, device)?;
+    let x = normal(&images(device), DType::F32, device)?;
     let (images, side) = (values(&x)?, SIDE / 2);
     let expected = move |i: usize| {
         let taps = (0..9)
@@ -70,9 +73,10 @@ pub(crate) fn max_pool(device: &Device) -> Result<Case, Failure> {
     Ok(Case::new(move || x.max_pool2d(Pool::new(3).stride(2).padding(1)), expected))
 }
 
-/// A stable sort of `rows` rows that hold 2^26 values between them, which gives both values and indices.
-pub(crate) fn argsort(device: &Device, rows: usize) -> Result<Case, Failure> {
-    let len = (1 << 26) / rows;
+/// A stable sort of each row of the matrix, or of all of it, which gives both values and indices.
+pub(crate) fn argsort(device: &Device, by_rows: bool) -> Result<Case, Failure> {
+    let [rows, len] = matrix(device);
+    let [rows, len] = if by_rows { [rows, len] } else { [1, rows * len] };
     let x = normal(&[rows, len], DType::F32, device)?;
     let sorted =
         move |x: &Tensor| x.sort(1, false).and_then(|(values, places)| Ok((values.eval()?, places.eval()?)));
@@ -91,7 +95,7 @@ pub(crate) fn argsort(device: &Device, rows: usize) -> Result<Case, Failure> {
 }
 
 pub(crate) fn argmax(device: &Device) -> Result<Case, Failure> {
-    let x = normal(&[16384, 4096], DType::F32, device)?;
+    let x = normal(&matrix(device), DType::F32, device)?;
     let rows = values(&x)?;
     let expected = move |row: usize| {
         (0..4096).rev().max_by(|a, b| rows[row * 4096 + a].total_cmp(&rows[row * 4096 + b])).unwrap_or(0)

@@ -6,6 +6,7 @@ mod attention;
 mod case;
 mod decoding;
 mod formulas;
+mod growth;
 mod layers;
 mod matmul;
 mod memory_bound;
@@ -14,9 +15,12 @@ mod plots;
 mod primitives;
 mod random_gguf;
 mod shapes;
+mod sweep;
 mod weights;
 
 pub use case::{Case, Failure};
+pub use growth::{growth, process_bytes};
+pub use sweep::sweep_shapes;
 pub use model::{minilm_inputs, random_minilm, uploaded_minilm};
 use plots::Way;
 use primitives::Keys;
@@ -36,9 +40,9 @@ pub type Setup = fn(&Device) -> Result<Case, Failure>;
 pub const CASES: &[(&str, Setup)] = &[
     ("add", memory_bound::add),
     ("fused_chain", memory_bound::fused_chain),
-    ("sum", |device| memory_bound::sum(device, [1, 1 << 26], 1)),
-    ("sum_rows", |device| memory_bound::sum(device, memory_bound::MATRIX, 1)),
-    ("sum_columns", |device| memory_bound::sum(device, memory_bound::MATRIX, 0)),
+    ("sum", |device| memory_bound::sum(device, None)),
+    ("sum_rows", |device| memory_bound::sum(device, Some(1))),
+    ("sum_columns", |device| memory_bound::sum(device, Some(0))),
     ("softmax", memory_bound::softmax),
     ("layer_norm", memory_bound::layer_norm),
     ("transpose", memory_bound::transpose),
@@ -58,8 +62,8 @@ pub const CASES: &[(&str, Setup)] = &[
     ("conv_depthwise", |device| layers::convolution(device, F32, 1)),
     ("conv_weight_gradient", layers::weight_gradient),
     ("max_pool", layers::max_pool),
-    ("argsort", |device| layers::argsort(device, 1)),
-    ("argsort_rows", |device| layers::argsort(device, 16384)),
+    ("argsort", |device| layers::argsort(device, false)),
+    ("argsort_rows", |device| layers::argsort(device, true)),
     ("argmax_rows", layers::argmax),
     ("index_add", layers::index_add),
     ("reduce_u32", |device| primitives::reduce(device, 26)),
@@ -123,6 +127,29 @@ pub const CASES: &[(&str, Setup)] = &[
     ("decode_7b_q4", |device| decoding::token(device, LLAMA_7B)),
     ("prompt_7b_q4", |device| decoding::prompt(device, LLAMA_7B)),
     ("resnet50_b32", model::resnet),
+    ("cpu_add", |_| memory_bound::add(&Device::cpu())),
+    ("cpu_fused_chain", |_| memory_bound::fused_chain(&Device::cpu())),
+    ("cpu_gelu", |_| memory_bound::gelu(&Device::cpu())),
+    ("cpu_sum", |_| memory_bound::sum(&Device::cpu(), None)),
+    ("cpu_sum_rows", |_| memory_bound::sum(&Device::cpu(), Some(1))),
+    ("cpu_sum_columns", |_| memory_bound::sum(&Device::cpu(), Some(0))),
+    ("cpu_softmax", |_| memory_bound::softmax(&Device::cpu())),
+    ("cpu_layer_norm", |_| memory_bound::layer_norm(&Device::cpu())),
+    ("cpu_transpose", |_| memory_bound::transpose(&Device::cpu())),
+    ("cpu_argmax_rows", |_| layers::argmax(&Device::cpu())),
+    ("cpu_argsort_rows", |_| layers::argsort(&Device::cpu(), true)),
+    ("cpu_index_add", |_| layers::index_add(&Device::cpu())),
+    ("cpu_small_ops", |_| matmul::chain(&Device::cpu())),
+    ("cpu_small_adds", |_| memory_bound::chain(&Device::cpu())),
+    ("cpu_gemm_f32", |_| Gemm::new([1, 2048, 2048, 2048], F32).case(&Device::cpu())),
+    ("cpu_gemm_f16", |_| Gemm::new([1, 2048, 2048, 2048], F16).case(&Device::cpu())),
+    ("cpu_gemm_batched", |_| Gemm::new([768, 128, 64, 128], F32).case(&Device::cpu())),
+    ("cpu_gemv_f32", |_| Gemm::new([1, 1, 4096, 14336], F32).transposed().case(&Device::cpu())),
+    ("cpu_gemv_q4", |_| weights::products(&Device::cpu(), Quantization::Q4_0, 1)),
+    ("cpu_conv_f32", |_| layers::convolution(&Device::cpu(), F32, 128)),
+    ("cpu_conv_depthwise", |_| layers::convolution(&Device::cpu(), F32, 1)),
+    ("cpu_max_pool", |_| layers::max_pool(&Device::cpu())),
+    ("cpu_minilm", |_| model::minilm(&Device::cpu(), 1)),
 ];
 
 pub use matmul::Gemm;

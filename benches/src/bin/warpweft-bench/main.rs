@@ -2,6 +2,7 @@
 
 mod configs;
 mod first_runs;
+mod queue;
 mod soak;
 mod startup;
 mod timings;
@@ -9,17 +10,21 @@ mod timings;
 use std::io::Write;
 use std::process::ExitCode;
 
-use warpweft_benches::{CASES, Failure, Setup, missing_input, sweep_primitives, sweep_tiles};
+use warpweft_benches::{CASES, Failure, Setup, growth, missing_input, sweep_primitives, sweep_shapes, sweep_tiles};
 use warpweft_tensor::{
     Device,
     cache::CacheConfig,
-    runtime::{Gpu, GpuConfig},
+    runtime::{Gpu, GpuConfig, Profile},
 };
 
+const OURS: &str = "warpweft";
+
 const USAGE: &str =
-    "usage: warpweft-bench [--cpu] [--profile | --configs | --tiles | --primitives | --timings | --soak] [FILTER...]
-  FILTER     only what has this in its name
+    "usage: warpweft-bench [--cpu | --baseline | --compute-queue] [--profile | --configs | --tiles | --primitives | --timings | --soak] [FILTER...]
+  FILTER     only what has this in its name; one for the sweep or for growth begins with that word
   --cpu      on the CPU, even if there is a GPU
+  --baseline  on the baseline profile, reported as a peer
+  --compute-queue  on a Vulkan queue that only computes, likewise
   --profile  also each case's time by kernel, on stderr
   --configs  instead, every matmul configuration on a range of shapes
   --tiles    instead, prospero.vm with a range of tile sizes
@@ -46,7 +51,7 @@ fn run() -> Result<(), Failure> {
     let (flags, filters): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
     if flags.iter().any(|flag| {
-        !["--cpu", "--profile", "--configs", "--tiles", "--primitives", "--timings", "--soak"]
+        !["--cpu", "--baseline", "--compute-queue", "--profile", "--configs", "--tiles", "--primitives", "--timings", "--soak"]
             .contains(&flag.as_str())
     }) {
         return Err(USAGE.into());
@@ -55,10 +60,13 @@ fn run() -> Result<(), Failure> {
     let wanted = |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
     // The default cache, but an empty one, so that no run gains from an earlier one.
     let folder = tempfile::tempdir()?;
-    let device = match CacheConfig::new().folder(folder.path()).open(GpuConfig::new().hardware_only(true)) {
-        _ if has("--cpu") => Device::cpu(),
-        Ok(cache) => cache.gpu().clone().into(),
-        Err(_) => Device::best()?,
+    let (cache, hardware) = (CacheConfig::new().folder(folder.path()), GpuConfig::new().hardware_only(true));
+    let baseline = || Ok::<_, Failure>(hardware.clone().profile(Profile::Baseline).open()?.into());
+    let (device, way) = match () {
+        () if has("--cpu") => (Device::cpu(), OURS),
+        () if has("--baseline") => (baseline()?, "baseline"),
+        () if has("--compute-queue") => (queue::open()?.into(), "compute_queue"),
+        () => (cache.open(hardware.clone()).map_or_else(|_| Device::best(), |cache| Ok(cache.gpu().clone().into()))?, OURS),
     };
     eprintln!("on {device}");
     if has("--configs") {
@@ -78,16 +86,28 @@ fn run() -> Result<(), Failure> {
     }
 
     let mut failed = Vec::new();
-    for &(name, setup) in CASES.iter().filter(|(name, _)| wanted(name)) {
+    for &(name, setup) in CASES.iter().filter(|(name, _)| wanted(name) && (way == OURS || !name.contains('/'))) {
         if let Some(remedy) = missing_input(name) {
             eprintln!("{name} is left out: {remedy}");
-        } else if let Err(failure) = measure(&device, name, setup, has("--profile")) {
+        } else if let Err(failure) = measure(&device, name.split_once('/').unwrap_or((name, way)), setup, has("--profile")) {
             eprintln!("{name}: {failure}");
             failed.push(name);
         }
     }
-    if let Some(gpu) = device.as_gpu() {
-        startup::measure(&gpu.info().name, wanted)?;
+    if way == OURS {
+        let gpus = match device.as_gpu() {
+            Some(_) if wanted("sweep") || filters.iter().any(|filter| filter.starts_with("sweep")) => {
+                vec![("seconds", device.clone()), ("baseline", baseline()?)]
+            }
+            _ => Vec::new(),
+        };
+        let named = |prefix: &str, name: &str| {
+            filters.is_empty() || filters.iter().any(|filter| filter.starts_with(prefix) && name.contains(filter))
+        };
+        for rows in [sweep_shapes(&gpus, |name| named("sweep", name)), growth(&device, |name| named("growth", name))] {
+            rows?.into_iter().try_for_each(|row| report(&device, OURS, row))?;
+        }
+        device.as_gpu().map(|gpu| startup::measure(&gpu.info().name, wanted)).transpose()?;
     }
     if failed.is_empty() { Ok(()) } else { Err(format!("failed: {}", failed.join(", ")).into()) }
 }
@@ -96,18 +116,21 @@ fn gpu(device: &Device) -> Result<&Gpu, Failure> {
     device.as_gpu().ok_or_else(|| "this needs a hardware GPU, or one named by WARPWEFT_ADAPTER".into())
 }
 
-fn measure(device: &Device, name: &str, setup: Setup, profile: bool) -> Result<(), Failure> {
+fn report(device: &Device, way: &str, mut row: serde_json::Value) -> std::io::Result<()> {
+    (row["impl"], row["device"]) = (way.into(), device.as_gpu().map_or("CPU", |gpu| &gpu.info().name).into());
+    writeln!(std::io::stdout(), "{row}")
+}
+
+fn measure(device: &Device, (name, way): (&str, &str), setup: Setup, profile: bool) -> Result<(), Failure> {
     let case = setup(device)?;
     let error = case.check()?;
     device.as_gpu().map(Gpu::trim).transpose()?;
     let (seconds, repetitions) = case.measure()?;
-    let (case_name, way) = name.split_once('/').unwrap_or((name, "warpweft"));
-    let device_name = device.as_gpu().map_or("CPU", |gpu| &gpu.info().name);
     let row = serde_json::json!({
-        "case": case_name, "impl": way, "seconds": seconds, "error": error, "repetitions": repetitions,
-        "device": device_name, "peak_bytes": device.as_gpu().map(|gpu| gpu.stats().memory.peak_reserved),
+        "case": name, "seconds": seconds, "error": error, "repetitions": repetitions,
+        "peak_bytes": device.as_gpu().map(|gpu| gpu.stats().memory.peak_reserved),
     });
-    writeln!(std::io::stdout(), "{row}")?;
+    report(device, way, row)?;
     if profile {
         let start = std::time::Instant::now();
         case.start()?;
