@@ -74,6 +74,7 @@ pub(crate) fn wanted_features(adapter: &wgpu::Adapter, profile: Profile) -> Feat
         | Features::SHADER_F64
         | Features::SHADER_INT64
         | Features::SUBGROUP
+        | Features::SUBGROUP_BARRIER
         | Features::TIMESTAMP_QUERY
         | Features::PIPELINE_CACHE
         | Features::EXPERIMENTAL_COOPERATIVE_MATRIX
@@ -106,7 +107,13 @@ impl Capabilities {
             _ => (min == max).then_some(min),
         });
         let cooperative_matrix = lanes
-            .filter(|_| features.contains(Features::EXPERIMENTAL_COOPERATIVE_MATRIX | Features::SHADER_F16))
+            .filter(|_| {
+                features.contains(
+                    Features::EXPERIMENTAL_COOPERATIVE_MATRIX
+                        | Features::SHADER_F16
+                        | Features::SUBGROUP_BARRIER,
+                )
+            })
             .and_then(|lanes| Some(CooperativeMatrix { size: matrix_size(adapter)?, lanes }));
         Self {
             f16: features.contains(Features::SHADER_F16),

@@ -236,6 +236,15 @@ pub fn is_unique<T>(buffer: &Buffer<T>) -> bool {
     buffer.span.is_whole() && Arc::strong_count(storage) == 1 && !storage.is_shared()
 }
 
+/// A buffer for several launches to fill between them. It is not zeroed first, as one that is written in parts would be.
+///
+/// # Errors
+/// As [`Buffer::to_gpu`].
+pub fn unfilled(gpu: &Gpu, bytes: u64) -> Result<Buffer<u8>> {
+    let buffer = Buffer::zeros(bytes)?;
+    buffer.span.storage.reserve(gpu).map(|()| buffer)
+}
+
 /// The size of all that `buffer` is a slice of, which moves to a GPU together.
 pub fn whole_bytes<T>(buffer: &Buffer<T>) -> u64 {
     buffer.span.storage.bytes

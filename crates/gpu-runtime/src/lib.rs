@@ -86,7 +86,7 @@ pub mod internal {
         kernel::{check_offline, snippet::Snippet},
         launch::{
             Launch, Overlap, binding_lead, check_writable, distance, ends_on_a_vector, into_exclusive,
-            is_compiled, is_shared, is_unique, overlap, pieces, read_only, whole_bytes,
+            is_compiled, is_shared, is_unique, overlap, pieces, read_only, unfilled, whole_bytes,
         },
         pipeline::Usage,
         plan::Plan,

@@ -103,9 +103,11 @@ impl State {
         // for smaller requests or go.
         let peak = peak_live.max(live + bytes);
         let margin = (peak / 4).max(SLACK);
-        let ceiling = budget.min(peak + margin);
-        // The spare room in a lent block cannot be evicted, so all such room together stays within the margin.
-        let spare = margin.saturating_sub(reserved - self.idle_bytes - live);
+        // The spare room in a lent block cannot be evicted, so all such room together stays within the margin. It may stay lent
+        // for good, though, and idle blocks must still have some room, or a loop would free and allocate them at every turn.
+        let wasted = reserved - self.idle_bytes - live;
+        let (ceiling, spare) =
+            (budget.min(peak + margin.max(wasted + margin / 4)), margin.saturating_sub(wasted));
         let widest = if reserved + size <= ceiling {
             size
         } else {

@@ -31,8 +31,30 @@ impl<T: Pod + Send + Sync> HostData for Vec<T> {
 /// # Errors
 /// [`Error::OutOfMemory`].
 pub fn zeroed<T: Pod>(len: u64) -> Result<Vec<T>> {
-    let data = usize::try_from(len).ok().and_then(|len| bytemuck::try_zeroed_vec(len).ok());
+    let data: Option<Vec<T>> = usize::try_from(len).ok().and_then(|len| bytemuck::try_zeroed_vec(len).ok());
+    #[cfg(target_os = "linux")]
+    let data = data.inspect(|data| ask_for_huge_pages(bytemuck::cast_slice(data)));
     data.ok_or(Error::OutOfMemory { place: "host", requested: len.saturating_mul(size_of::<T>() as u64) })
+}
+
+/// Most distributions give huge pages only on request. Without them, first touching a large array takes longer than most
+/// of the work that fills it.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code, reason = "the standard library has no `madvise`")]
+fn ask_for_huge_pages(bytes: &[u8]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let Some(aligned) = bytes.get(bytes.as_ptr().align_offset(HUGE_PAGE)..) else { return };
+    if aligned.len() >= HUGE_PAGE {
+        // SAFETY: the range lies within `bytes`, and this advice changes neither its contents nor who may use it. Where it
+        // is refused, nothing changes at all.
+        unsafe {
+            libc::madvise(
+                aligned.as_ptr().cast_mut().cast(),
+                aligned.len() / HUGE_PAGE * HUGE_PAGE,
+                libc::MADV_HUGEPAGE,
+            )
+        };
+    }
 }
 
 #[derive(Clone, Copy, Pod, bytemuck::Zeroable)]

@@ -195,6 +195,14 @@ impl Storage {
         Ok(Resident { gpu: gpu.clone(), stride, blocks })
     }
 
+    /// Gives a new storage room on `gpu`, with stale contents.
+    pub(crate) fn reserve(&self, gpu: &Gpu) -> Result<()> {
+        if !gpu.is_dry() {
+            self.state.lock().resident = Some(self.allocate(gpu)?);
+        }
+        Ok(())
+    }
+
     /// Gives a new storage its contents, on `gpu` alone.
     pub(crate) fn upload(&self, gpu: &Gpu, data: &[u8]) -> Result<()> {
         if gpu.is_dry() {

@@ -5,9 +5,14 @@ use std::{collections::VecDeque, sync::atomic::Ordering::Relaxed};
 use tracing::Instrument;
 
 use super::{Access, Buffer, Piece, Span, require};
-use crate::{Gpu, Result, fault::Faults, record::Download, task::Wait};
+use crate::{
+    Gpu, Result,
+    fault::Faults,
+    record::{BATCH_UPLOAD_BYTES, Download},
+    task::Wait,
+};
 
-/// The most bytes staged by one transfer.
+/// The most bytes staged by one read.
 const CHUNK: u64 = 16 << 20;
 
 /// Cuts `pieces` into chunks, each with its position among all their bytes.
@@ -29,7 +34,7 @@ impl Gpu {
     pub(super) fn write(&self, pieces: &[Piece], data: &[u8]) -> Result<()> {
         let _span = tracing::debug_span!("upload", bytes = data.len()).entered();
         require(pieces, wgpu::BufferUsages::COPY_DST, "write")?;
-        for (position, chunk) in chunks(pieces, CHUNK) {
+        for (position, chunk) in chunks(pieces, BATCH_UPLOAD_BYTES) {
             let mut recorder = self.0.recorder.lock();
             // wgpu puts a write before the whole next submit, and so before work that still needs the old bytes.
             if chunk.block.allocation.last_batch.load(Relaxed) == recorder.batch() {

@@ -31,12 +31,12 @@ const LONGEST_WHILE_COMPILING: usize = 1024;
 
 const RING_BYTES: u64 = 512 << 10;
 
-/// Uploaded bytes that make a batch worth submitting.
-const BATCH_UPLOAD_BYTES: u64 = 32 << 20;
+/// Uploaded bytes that make a batch worth submitting. wgpu stages each write in a new buffer, and so few fit in memory that
+/// its allocator has kept; asking the driver for more takes twice as long as filling it.
+pub(crate) const BATCH_UPLOAD_BYTES: u64 = if cfg!(target_family = "wasm") { 16 << 20 } else { 2 << 20 };
 
-/// Recording waits while more than this is in flight.
+/// Recording waits while more than this many batches are in flight.
 const MOST_IN_FLIGHT: usize = 16;
-const MOST_STAGED_BYTES: u64 = 128 << 20;
 
 pub(crate) struct Recorder {
     queue: wgpu::Queue,
@@ -59,8 +59,8 @@ pub(crate) struct Recorder {
     target: usize,
     /// Whether an idle GPU should have the batch now, however short it is.
     urgent: bool,
-    /// Submissions not known to be done, with the bytes that each uploads.
-    in_flight: VecDeque<(wgpu::SubmissionIndex, u64)>,
+    /// Submissions not known to be done.
+    in_flight: VecDeque<wgpu::SubmissionIndex>,
     /// Staging buffers that the batch fills.
     arrivals: Vec<Arrival>,
     counts: Stats,
@@ -203,9 +203,7 @@ impl Recorder {
 
     /// The oldest submission, if too much is in flight. The caller waits for it.
     pub(super) fn overdue(&mut self) -> Option<wgpu::SubmissionIndex> {
-        let staged: u64 = self.in_flight.iter().map(|(_, bytes)| bytes).sum();
-        let too_much = self.in_flight.len() > MOST_IN_FLIGHT || staged > MOST_STAGED_BYTES;
-        too_much.then(|| self.in_flight.pop_front()).flatten().map(|(submission, _)| submission)
+        (self.in_flight.len() > MOST_IN_FLIGHT).then(|| self.in_flight.pop_front()).flatten()
     }
 
     /// Submits for a caller that will wait for the result, and so for everything before it.
@@ -228,7 +226,7 @@ impl Recorder {
         let submission = submitted.map_err(|error| health.lose(error.to_string()))?;
         self.arrivals.drain(..).try_for_each(|arrival| arrival.map(&health, &submission))?;
         match &submission {
-            Some(submission) => self.in_flight.push_back((submission.clone(), self.uploaded)),
+            Some(submission) => self.in_flight.push_back(submission.clone()),
             None if cfg!(target_family = "wasm") => {}
             None => return Err(health.lose("the queue refused work")),
         }

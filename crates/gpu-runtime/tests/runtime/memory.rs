@@ -1,6 +1,6 @@
 //! The pool and its budget.
 
-use warpweft_runtime::{Buffer, Error, Gpu, GpuConfig, Result};
+use warpweft_runtime::{Buffer, Error, Gpu, GpuConfig, MemoryStats, Result};
 
 use crate::sample_kernels::{Accumulate, Affine};
 use crate::{Outcome, refused};
@@ -10,6 +10,7 @@ on_both_profiles!(
     a_refused_spanning_buffer_holds_nothing,
     like_sizes_share_memory,
     idle_memory_gives_way_under_pending_work,
+    a_loop_settles_beside_a_block_lent_too_large,
     trimming_keeps_what_is_live,
     the_peak_stays_near_the_live_peak,
 );
@@ -48,6 +49,20 @@ fn a_refused_spanning_buffer_holds_nothing(config: GpuConfig) -> Outcome {
     }
     assert_eq!(gpu.stats().memory.reserved, 0);
     assert_eq!(allocate(&gpu, 64 * KIB)?.to_vec()?, vec![0; 16 << 10]);
+    Ok(())
+}
+
+fn a_loop_settles_beside_a_block_lent_too_large(config: GpuConfig) -> Outcome {
+    let gpu = config.open()?;
+    drop([allocate(&gpu, 16 * MIB)?, allocate(&gpu, 16 * MIB)?, allocate(&gpu, 16 * MIB)?]);
+    let _held = [allocate(&gpu, 10 * MIB)?, allocate(&gpu, 8 * MIB)?];
+    gpu.trim()?;
+    let turn = || [2 * MIB, 64 * KIB].into_iter().try_for_each(|bytes| allocate(&gpu, bytes).map(drop));
+    turn()?;
+    let MemoryStats { allocations, reserved, live, .. } = gpu.stats().memory;
+    assert!(reserved > live + 8 * MIB, "{reserved} bytes hold {live}");
+    (0..3).try_for_each(|_| turn())?;
+    assert_eq!(gpu.stats().memory.allocations, allocations);
     Ok(())
 }
 
