@@ -73,7 +73,7 @@ pub enum Job {
     Dequantize(Matrix),
     /// Attention.
     Attend(Attending),
-    /// A write to attention's cache.
+    /// A write to attention's cache, and attention over it.
     Append(Appending),
 }
 
@@ -111,7 +111,7 @@ impl Job {
             Self::Convolve(convolution, epilogue) => convolution.run(gpu, epilogue),
             Self::Project(projection, epilogue) => projection.run(gpu, epilogue),
             Self::Dequantize(matrix) => matrix.dequantize(gpu),
-            Self::Attend(attending) => attending.run(gpu),
+            Self::Attend(attending) => attending.run(gpu, None),
             Self::Append(appending) => appending.run(gpu),
             Self::Matmul { product, epilogue } => {
                 product.check().and(epilogue.check(product.len()))?;

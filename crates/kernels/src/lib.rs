@@ -33,6 +33,7 @@ mod rows;
 mod scatter;
 mod seams;
 mod select;
+mod sort;
 mod variants;
 mod view;
 mod weights;
@@ -41,15 +42,17 @@ mod window;
 pub use assemble::Part;
 pub use attention::{Appending, Attending, Heads, MAX_HEAD, Sizes};
 pub use job::Job;
-pub use matmul::{BatchAxis, Convolution, Factor, Product};
+pub use matmul::{BatchAxis, Convolution, Factor, Product, prepare};
 pub use program::Program;
-pub use rows::MAX_ROW;
+pub use rows::{HELD_ROW, MAX_ROW};
 pub use scatter::Scattering;
 pub use select::{Caller, Picking};
+pub use sort::Sorting;
 pub use variants::variants;
 pub use view::{Axis, View};
 pub use warpweft_shaders::kernels::{
-    Binary, DType, Format, KvFormat, Op, Pairing, Quantization, Reduction, RowOp, Step, Unary, WindowOp,
+    Binary, DType, Format, KvFormat, Op, Pairing, Quantization, Reduction, RowOp, Scales, Step, Unary,
+    WindowOp,
 };
 pub use warpweft_shaders::math;
 pub use weights::{Matrix, Projection, decode_row, quantize_row, rearrange_row};

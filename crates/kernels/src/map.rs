@@ -10,7 +10,7 @@ use crate::{
     Axis, DType, Program, View,
     bind::{first_element, output, width_for, word},
     job::volume,
-    seams::room,
+    seams::{output_in_parts, room},
 };
 
 pub(crate) fn run(gpu: &Gpu, program: &Program) -> Result<Buffer<u8>> {
@@ -21,6 +21,7 @@ pub(crate) fn run(gpu: &Gpu, program: &Program) -> Result<Buffer<u8>> {
     if out.is_bindable(gpu)? && program.is_bindable(gpu)? {
         return launch(gpu, program, &out, Some(&out.buffer)).map(|()| out.buffer);
     }
+    let out = output_in_parts(gpu, program.len, program.dtype())?;
     for range in program.windows(gpu, 0..program.len, 1, Some(&out))? {
         let target = out.part(range.start, &[Axis { size: range.len(), stride: 1 }])?;
         launch(gpu, &program.window(gpu, range)?, &target, None)?;
@@ -51,14 +52,14 @@ pub(crate) fn finished(
 }
 
 /// An input that is being transposed, and the output as planes of rows and columns with that input along the rows.
-fn transposed(program: &Program) -> Option<(u8, [usize; 2])> {
+fn transposed(gpu: &Gpu, program: &Program) -> Option<(u8, [usize; 2])> {
     program.inputs.iter().zip(0..).find_map(|(view, input)| {
         let (inner, outer) = view.axes.split_last()?;
         let along = outer.iter().rposition(|axis| axis.stride == 1).filter(|_| inner.stride > 1)?;
         let columns = volume(&view.axes[along + 1..].iter().map(|axis| axis.size).collect::<Vec<_>>());
         // Below this a tile would be mostly empty, and the plain walk finds its lines in the cache anyway.
-        // A tile of 64-bit values would not fit WebGPU's least workgroup memory.
-        (outer[along].size >= 8 && columns >= 16 && view.dtype.size() < 8)
+        let tile_bytes = Map::TILE_ROWS * (Map::TILE_COLUMNS + 1) * view.dtype.widened().size() as u32;
+        (outer[along].size >= 8 && columns >= 16 && tile_bytes <= gpu.capabilities().max_workgroup_bytes)
             .then_some((input, [outer[along].size, columns]))
     })
 }
@@ -86,7 +87,7 @@ pub(crate) fn launch(gpu: &Gpu, program: &Program, target: &View, fresh: Option<
     };
 
     let mut params = MapParams { out_first: word(out_first)?, ..Default::default() };
-    let (walk, width, groups) = match transposed(program) {
+    let (walk, width, groups) = match transposed(gpu, program) {
         Some((input, [rows, columns])) => {
             (params.rows, params.columns) = (word(rows)?, word(columns)?);
             let tiles = u64::from(params.rows.div_ceil(Map::TILE_ROWS))

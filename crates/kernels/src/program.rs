@@ -113,7 +113,7 @@ impl Program {
                 Op::Uniform(first) | Op::Normal(first) => holds(first, 4),
                 Op::Product => true,
                 Op::Cast(a) | Op::Unary(_, a) => earlier(&[a]),
-                Op::Binary(_, a, b) => earlier(&[a, b]),
+                Op::Binary(_, a, b) | Op::Rank(_, a, b) => earlier(&[a, b]),
                 Op::Select(condition, a, b) => earlier(&[condition, a, b]),
             }
         };

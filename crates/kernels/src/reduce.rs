@@ -38,7 +38,7 @@ pub(crate) fn run(
         return in_parts(gpu, op, input, [outer, len, inner]);
     }
     let (lanes, run_len) = if inner == 1 { (Lanes::Along, len) } else { (Lanes::Across, inner) };
-    let width = if dtype.size() == 8 { Width::One } else { width_for(run_len) };
+    let width = if dtype.size() == 8 && lanes == Lanes::Across { Width::One } else { width_for(run_len) };
     let (len_unit, inner_unit) = if lanes == Lanes::Along { (width.lanes(), 1) } else { (1, width.lanes()) };
     let (params, groups) =
         plan(word(outer)?, word(len)? / len_unit, word(inner)? / inner_unit, identity(op, dtype));
@@ -107,7 +107,13 @@ fn in_parts(
 /// Shapes a workgroup's box of threads to `[outer, len, inner]`, and cuts `len` if that leaves too few groups.
 fn plan(outer: u32, len: u32, inner: u32, identity: u64) -> (ReduceParams, u64) {
     let threads_for = |count: u32, most: u32| count.min(most).next_power_of_two();
-    let team = threads_for(len.div_ceil(4), THREADS / threads_for(inner, 32));
+    // With results enough to fill the GPU, a short axis is better left to few threads, who have little to combine.
+    let each = match u64::from(outer) * u64::from(inner) >= u64::from(FULL_GRID * THREADS) {
+        true if inner >= 32 => 32,
+        true => 8,
+        false => 4,
+    };
+    let team = threads_for(len.div_ceil(each), THREADS / threads_for(inner, 32));
     let side = threads_for(inner, THREADS / team);
     let groups = u64::from(inner.div_ceil(side)) * u64::from(outer.div_ceil(THREADS / (side * team)));
 

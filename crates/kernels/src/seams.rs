@@ -9,7 +9,7 @@ use std::{borrow::Cow, ops::Range};
 use smallvec::SmallVec;
 use warpweft_runtime::{
     Buffer, Gpu, Result,
-    internal::{pieces, whole_bytes},
+    internal::{binding_lead, pieces, unfilled, whole_bytes},
 };
 
 use crate::{
@@ -123,6 +123,26 @@ pub(crate) fn copy(gpu: &Gpu, from: &View, to: &View) -> Result<()> {
     Ok(())
 }
 
+/// An output of `len` elements, all of which several launches will write.
+pub(crate) fn output_in_parts(gpu: &Gpu, len: usize, dtype: DType) -> Result<View> {
+    Ok(View::whole(unfilled(gpu, (len as u64).saturating_mul(dtype.size() as u64))?, dtype))
+}
+
+/// Has `launch` write the elements of `out` in `range`: in place if they are a binding of their own, and else by a copy.
+pub(crate) fn fill(
+    gpu: &Gpu,
+    out: &View,
+    range: Range<usize>,
+    launch: impl FnOnce(&Buffer<u8>) -> Result<()>,
+) -> Result<()> {
+    let target = out.part(range.start, &[Axis { size: range.len(), stride: 1 }])?;
+    if target.is_bindable(gpu)? && binding_lead(&target.buffer) == 0 {
+        return launch(&target.buffer);
+    }
+    let apart = View::whole(output(range.len(), out.dtype)?, out.dtype);
+    launch(&apart.buffer).and_then(|()| copy(gpu, &apart, &target))
+}
+
 /// A buffer of `len` elements, of which `parts` are the consecutive pieces.
 pub(crate) fn joined(
     gpu: &Gpu,
@@ -130,7 +150,7 @@ pub(crate) fn joined(
     dtype: DType,
     parts: impl IntoIterator<Item = Result<Buffer<u8>>>,
 ) -> Result<Buffer<u8>> {
-    let (out, mut filled) = (View::whole(output(len, dtype)?, dtype), 0);
+    let (out, mut filled) = (output_in_parts(gpu, len, dtype)?, 0);
     for part in parts {
         let part = View::whole(part?, dtype);
         copy(gpu, &part, &out.part(filled, &[Axis { size: part.len(), stride: 1 }])?)?;

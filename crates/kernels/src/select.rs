@@ -90,7 +90,7 @@ impl Picking {
             message(NAMES[caller as usize - 1], (kind != IndexSelect::HUGE).then_some(index), size as usize)
         });
         let shader = IndexSelect { source, indices, each, f16: gpu.capabilities().f16 };
-        launch.run(gpu, &shader, count.div_ceil(THREADS).into())?;
+        launch.run(gpu, &shader, count.div_ceil(THREADS * shader.loads()).into())?;
         Ok(out)
     }
 }

@@ -4,8 +4,8 @@ use smallvec::smallvec;
 use warpweft_shaders::{
     Variant,
     kernels::{
-        Append, Attention, Dequantize, Engine, Expr, IndexSelect, Input, Lanes, Load, Map, Matmul, Matvec,
-        Merge, Operand, Reduce, Rows, Scatter, Sweep, Walk, Width, Window,
+        Append, Attention, Column, Dequantize, Engine, Expr, Fresh, IndexSelect, Input, Lanes, Load, Map,
+        Matmul, Matvec, Merge, Operand, Reduce, Rows, Scatter, SortRows, Sweep, Walk, Width, Window,
     },
 };
 
@@ -22,8 +22,20 @@ const WIDTHS: [Width; 2] = [Width::One, Width::Four];
 /// Fused programs are without number, so this is not every shader there can be. It has every operation on
 /// every type, every way to load and store, and every matmul configuration.
 pub fn variants() -> Vec<Variant> {
-    [maps(), reductions(), rows(), selects(), scatters(), windows(), matmuls(), matvecs(), attentions()]
-        .concat()
+    let sorts = vec![Variant::of(&SortRows { slots: SortRows::SLOTS[0] })];
+    [
+        sorts,
+        maps(),
+        reductions(),
+        rows(),
+        selects(),
+        scatters(),
+        windows(),
+        matmuls(),
+        matvecs(),
+        attentions(),
+    ]
+    .concat()
 }
 
 fn push(expr: &mut Expr, op: Op, dtype: DType) -> u8 {
@@ -68,6 +80,11 @@ fn every_op(dtype: DType) -> Expr {
         let result =
             push(&mut expr, Op::Binary(op, last, input), if op.compares() { DType::Bool } else { dtype });
         last = if op.compares() { push(&mut expr, Op::Select(result, last, input), dtype) } else { result };
+    }
+    if dtype.size() < 8 {
+        let place = push(&mut expr, Op::Index(0), DType::U32);
+        let rank = push(&mut expr, Op::Rank(dtype.is_float(), last, place), DType::I64);
+        last = push(&mut expr, Op::Cast(rank), dtype);
     }
     // Casts through f64 are left to its own list, so that browsers can compile the others.
     let casts =
@@ -121,7 +138,7 @@ fn reductions() -> Vec<Variant> {
                 .into_iter()
                 .zip(layouts.into_iter().cycle().skip(position))
         {
-            let width = if dtype.size() == 8 { Width::One } else { width };
+            let width = if dtype.size() == 8 && lanes == Lanes::Across { Width::One } else { width };
             variants.push(Variant::of(&Reduce { expr: loads(dtype, width), op, lanes }));
         }
     }
@@ -133,8 +150,9 @@ fn rows() -> Vec<Variant> {
         [(1, 1, Width::One, DType::F16), (8, 3, Width::Four, DType::F32), (256, 8, Width::Four, DType::F16)];
     let mut variants = Vec::new();
     for op in [RowOp::Softmax, RowOp::LogSoftmax, RowOp::RootMeanSquare, RowOp::Standardize] {
+        let streamed = ((256, 0, WIDTHS[op as usize % 2], DType::F32), op as usize > 1);
         for ((team, held, width, dtype), subgroups) in
-            shapes.into_iter().flat_map(|shape| [(shape, false), (shape, true)])
+            shapes.into_iter().flat_map(|shape| [(shape, false), (shape, true)]).chain([streamed])
         {
             let (input, epilogue) = (loads(dtype, width), epilogue(dtype, width));
             variants.push(Variant::of(&Rows { op, input, epilogue, team, held, subgroups, f16: false }));
@@ -165,7 +183,8 @@ fn windows() -> Vec<Variant> {
         let (image, result) =
             (loads(dtype, Width::One), if op == WindowOp::ArgMax { DType::U32 } else { dtype });
         let weights = (op == WindowOp::Convolve).then(|| image.clone());
-        Variant::of(&Window { op, image, weights, epilogue: epilogue(result, width), f16: false })
+        let column = (weights.is_some() && dtype == DType::F32).then_some(Column { taps: 3, stride: 2 });
+        Variant::of(&Window { op, image, weights, column, epilogue: epilogue(result, width), f16: false })
     };
     cases.zip(WIDTHS.into_iter().cycle()).map(window).collect()
 }
@@ -227,10 +246,15 @@ fn attentions() -> Vec<Variant> {
     let cases = [
         (Sweep::Registers { keys: 8 }, 32, 24, [F32, Q8]),
         (Sweep::Registers { keys: 4 }, 1, 8, [BF16, F32]),
-        (Sweep::Cooperative { keys: 16, size: 16, vector_slabs: true }, 32, 64, [F16, F16]),
-        (Sweep::Cooperative { keys: 16, size: 8, vector_slabs: false }, 32, 16, [F16, Q8]),
-        (Sweep::Stream { heads: 2, partial: true }, 32, 64, [F32, F16]),
-        (Sweep::Stream { heads: 1, partial: false }, 1, 40, [F16, BF16]),
+        (Sweep::Cooperative { keys: 32, size: 16, vector_slabs: true, lockstep: false }, 32, 40, [F16, F16]),
+        (Sweep::Cooperative { keys: 16, size: 8, vector_slabs: false, lockstep: false }, 32, 16, [F16, Q8]),
+        (
+            Sweep::Stream { heads: 2, fresh: Some(Fresh { pairing: Some(Pairing::Halves) }) },
+            32,
+            64,
+            [F32, F16],
+        ),
+        (Sweep::Stream { heads: 1, fresh: None }, 1, 40, [F16, BF16]),
     ];
     let attention = |(turn, (sweep, lanes, width, [queries, keys])): (usize, (_, _, _, [_; 2]))| {
         let (masked, cached) = (turn % 2 == 1, turn % 3 != 0);
@@ -243,6 +267,7 @@ fn attentions() -> Vec<Variant> {
             keys,
             masked,
             cached,
+            partial: turn % 2 == 0,
             f16: false,
         })
     };

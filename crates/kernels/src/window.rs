@@ -1,7 +1,7 @@
 //! Windows that slide over images, and launching the kernel that visits their taps directly.
 
 use warpweft_runtime::{Buffer, Error, Gpu, Result, internal::Launch};
-use warpweft_shaders::kernels::{SlideParams, THREADS, Width, Window, WindowParams};
+use warpweft_shaders::kernels::{Column, SlideParams, THREADS, Width, Window, WindowParams};
 
 use crate::{
     DType, Program, WindowOp,
@@ -83,6 +83,17 @@ impl Geometry {
         volume(&[self.images, self.groups, self.filters, self.pixels()])
     }
 
+    /// Whether a GPU convolves f32 directly at its best, which is by columns of results.
+    pub fn suits_columns(&self) -> bool {
+        self.column().is_some()
+    }
+
+    fn column(&self) -> Option<Column> {
+        let Slide { out, taps, stride, dilation, .. } = self.slides[0];
+        let column = Column { taps: taps.try_into().ok()?, stride: stride.try_into().ok()? };
+        (column.is_sound() && dilation == 1 && out >= Column::ROWS as usize - 1).then_some(column)
+    }
+
     pub(crate) fn weights_len(&self) -> usize {
         volume(&[self.groups, self.filters, self.depth()])
     }
@@ -135,9 +146,14 @@ impl Sliding {
         let image = self.image.bindable(gpu)?;
         let weights = self.weights.as_ref().map(|weights| weights.bindable(gpu)).transpose()?;
         map::finished(gpu, epilogue, self.dtype(), |epilogue| {
-            let (out, width) = (output(epilogue.len, epilogue.dtype())?, width_for(geometry.slides[1].out));
+            let (out, [down, across]) = (output(epilogue.len, epilogue.dtype())?, geometry.slides);
+            let column = geometry.column().filter(|_| op == WindowOp::Convolve && self.dtype() == DType::F32);
+            let (width, count) = match column {
+                Some(_) => (Width::One, epilogue.len / down.out * down.out.div_ceil(Column::ROWS as usize)),
+                None => (width_for(across.out), epilogue.len / width_for(across.out).lanes() as usize),
+            };
             let params = WindowParams {
-                count: word(epilogue.len)? / width.lanes(),
+                count: word(count)?,
                 channels: word(geometry.channels)?,
                 filters: word(geometry.filters)?,
                 all_filters: word(geometry.groups * geometry.filters)?,
@@ -147,7 +163,7 @@ impl Sliding {
             let image = image.bind(Width::One, &mut launch)?;
             let weights = weights.map(|weights| weights.bind(Width::One, &mut launch)).transpose()?;
             let epilogue = epilogue.bind(width, &mut launch)?;
-            let shader = Window { op, image, weights, epilogue, f16: gpu.capabilities().f16 };
+            let shader = Window { op, image, weights, column, epilogue, f16: gpu.capabilities().f16 };
             launch.run(gpu, &shader, params.count.div_ceil(THREADS).into()).map(|()| out)
         })
     }

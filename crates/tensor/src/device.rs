@@ -195,6 +195,7 @@ impl Device {
 
 impl From<Gpu> for Device {
     fn from(gpu: Gpu) -> Self {
+        warpweft_kernels::prepare(&gpu);
         Self::new(Some(gpu))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use warpweft_kernels::{Appending, Attending, Heads, Job, KvFormat, MAX_HEAD, Part, Program, Sizes, View};
+use warpweft_kernels::{Appending, Job, KvFormat, MAX_HEAD, Part, Program, Sizes, View};
 use warpweft_runtime::{Buffer, internal::Bytes};
 
 use crate::{DType, Device, Result, Rotary, Tensor, error::invalid, layout::check_shape, ops::sizes_of};
@@ -175,25 +175,11 @@ impl KvCache {
             (Sizes { keys: *capacity, ..new }, self.position.cast()?, self.format);
         let [q, k, v] = inputs.map(|input| input.detach().cast(dtype)?.in_runs()?.heads());
         let (inputs, cache) = ([q?, k?, v?], [keys.clone(), values.clone()]);
-        let own = inputs[0].format;
         let rotary = rotary
             .map(|rotary| Ok::<_, crate::Error>((rotary.frequencies.bytes()?, rotary.pairing)))
             .transpose()?;
-        let appending =
-            Appending { sizes, inputs, cache: cache.clone(), format, position: position.clone(), rotary };
-        let turned = Heads::dense(self.device.run(&Job::Append(appending))?, own, [heads, queries, width]);
-
-        let [k, v] = cache.map(|half| Heads::dense(half, format, [kv_heads, *capacity, width]));
-        let scale = (width as f32).sqrt().recip();
-        let attending = Attending {
-            sizes,
-            inputs: [turned, k, v],
-            mask: None,
-            causal: true,
-            scale,
-            position: Some(position),
-        };
-        let mixed = self.device.run(&Job::Attend(attending))?;
+        let mixed =
+            self.device.run(&Job::Append(Appending { sizes, inputs, cache, format, position, rotary }))?;
         Tensor::stored(&self.device, dtype, &[batch, queries, heads, width], mixed).transpose(1, 2)
     }
 }

@@ -1,13 +1,13 @@
 //! Sorts, scans and selection of rows on a GPU, by `warpweft-primitives`.
 
-use warpweft_kernels::{Binary, Job, Op, Program, View};
+use warpweft_kernels::{Binary, Job, Op, Program, Sorting, View};
 use warpweft_primitives::{Add, Number, Operator, Scan, Segments, Select, Sort};
 use warpweft_runtime::{Buffer, Gpu, Result};
 
 use crate::{DType, cpu::with_number, graph::Ordering};
 
-/// From this length, a job for each row is faster than one job of segments.
-pub(crate) const LONG_ROW: usize = 1 << 18;
+/// From this length, as for one row or two, a job for each is faster than one job of segments.
+const LONG_ROW: usize = 1 << 21;
 
 /// `op` of each index below `count`, and `operand`.
 fn indices(gpu: &Gpu, count: usize, op: Binary, operand: usize) -> Result<Buffer<u32>> {
@@ -20,7 +20,8 @@ fn indices(gpu: &Gpu, count: usize, op: Binary, operand: usize) -> Result<Buffer
 
 /// The rows of `len` among `count` values as segments, unless each is better done alone.
 fn segments(gpu: &Gpu, count: usize, len: usize) -> Result<Option<Segments>> {
-    let offsets = (count > len && len < LONG_ROW).then(|| indices(gpu, count / len + 1, Binary::Mul, len));
+    let offsets =
+        (count > 2 * len && len < LONG_ROW).then(|| indices(gpu, count / len + 1, Binary::Mul, len));
     Ok(offsets.transpose()?.as_ref().map(Segments::offsets))
 }
 
@@ -35,6 +36,11 @@ pub(crate) fn sort(
     dtype: DType,
     ordering: &Ordering,
 ) -> Result<[Buffer<u8>; 2]> {
+    let &Ordering { len, keep, descending, .. } = ordering;
+    let sorting = Sorting { values: values.clone(), dtype, len, keep, descending };
+    if sorting.suits(gpu) {
+        return sorting.run(gpu);
+    }
     with_number!(dtype, sort_as(gpu, values, dtype, ordering))
 }
 

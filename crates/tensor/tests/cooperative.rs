@@ -140,7 +140,7 @@ fn quantised_weights() -> Result<()> {
 
 #[test]
 fn attention() -> Result<()> {
-    for &width in if is_software() { &[16][..] } else { &[16, 64, 80, 128] } {
+    for &width in if is_software() { &[16][..] } else { &[16, 40, 64, 80, 128] } {
         let case =
             Attending { causal: true, scale: 6.0, ..Attending::new([1, 2, 1, 140, 150, width], DType::F16) };
         case.check(&DEVICE)?;
@@ -150,7 +150,8 @@ fn attention() -> Result<()> {
             Attending { configuration: Some(name), causal: false, ..case }.check(&DEVICE)?;
         }
     }
-    Attending { masked: true, ..Attending::new([2, 1, 1, 20, 9, 16], DType::F16) }.check(&DEVICE)?;
+    Attending { masked: true, scale: 6.0, ..Attending::new([2, 1, 1, 20, 530, 16], DType::F16) }
+        .check(&DEVICE)?;
     Attending::new([1, 2, 1, 40, 40, 16], DType::F16).check_cached(
         KvFormat::Q8,
         Some(Pairing::Halves),

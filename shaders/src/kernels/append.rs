@@ -52,6 +52,10 @@ params! {
 }
 
 impl Append {
+    fn inputs(&self) -> [(&'static str, KvFormat); 3] {
+        ["q", "k", "v"].map(|name| (name, self.inputs))
+    }
+
     fn output(&self) -> Output {
         Output::new(self.inputs.dtype(), Width::Four, self.f16)
     }
@@ -70,7 +74,7 @@ impl Shader for Append {
     fn interface(&self) -> Interface {
         let mut interface = AppendParams::interface();
         self.output().declare(&mut interface);
-        heads::declare([self.inputs; 3], &mut interface);
+        self.inputs().into_iter().for_each(|input| heads::declare(input, false, &mut interface));
         interface.bindings.extend([Binding::write("keys", "u32"), Binding::write("values", "u32")]);
         interface.bindings.push(Binding::read("position", "u32"));
         interface.bindings.extend(self.pairing.map(|_| Binding::read("frequencies", "f32")));
@@ -78,13 +82,14 @@ impl Shader for Append {
     }
 
     fn body(&self) -> String {
-        [
-            render(self),
-            heads::loaders([self.inputs; 3], self.width),
-            render(&Entry { threads: Attention::MAX_WIDTH / 4, lanes: 1 }),
-            render(&self.output()),
-            Library::source([]),
-        ]
-        .join("\n")
+        Library::link(
+            [
+                render(self),
+                heads::loaders(self.inputs(), self.width),
+                render(&Entry { threads: Attention::MAX_WIDTH / 4, lanes: 1 }),
+                render(&self.output()),
+            ],
+            [],
+        )
     }
 }

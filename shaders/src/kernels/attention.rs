@@ -3,7 +3,7 @@
 use askama::Template;
 use serde::{Deserialize, Serialize};
 
-use super::{DType, KvFormat, Width, entry::Entry, heads, library::Library, output::Output};
+use super::{DType, KvFormat, Pairing, Width, entry::Entry, heads, library::Library, output::Output};
 use crate::{Binding, Interface, Needs, Param, Shader, params, render, shader::sealed::Sealed};
 
 const SOFTMAX: &str = include_str!("../../wgsl/kernels/attention/softmax.wgsl");
@@ -18,26 +18,35 @@ pub enum Sweep {
     },
     /// With a query for each thread, on matrix units. The queries are f16, and the keys and values f16 or 8 bits.
     Cooperative {
-        /// The keys that are staged at each step: a multiple of `size`.
+        /// The keys that are staged at each step: a multiple of 16.
         keys: u32,
-        /// The side of the hardware's matrices, which divides the width and the lanes.
+        /// The side of the hardware's matrices, which divides the lanes.
         size: u32,
         /// Whether halves are staged as vectors. Metal loads matrices only from scalars.
         vector_slabs: bool,
+        /// Whether a subgroup is one SIMD vector of a CPU, and so needs no barriers. lavapipe would take them for the workgroup's.
+        lockstep: bool,
     },
-    /// With one query, and a part of the keys.
+    /// With one query.
     Stream {
         /// How many heads it takes, all of which share their keys.
         heads: u32,
-        /// Whether the keys are split, so that the results are parts for [`Merge`].
-        partial: bool,
+        /// Set where it also writes the query's own key and value into a cache, which is not in 8 bits.
+        fresh: Option<Fresh>,
     },
+}
+
+/// A token that attention adds to its cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Fresh {
+    /// How its query and key are turned, if at all.
+    pub pairing: Option<Pairing>,
 }
 
 /// `softmax(q k^T * scale) v`.
 ///
-/// It binds `out`, `q`, `k`, `v`, and then any mask and any position. After [`AttentionParams`] come the offset and three
-/// strides of each of the three, and then the mask's offset and four strides.
+/// It binds `out`, `q`, `k`, `v`, a [`Fresh`] token's key and value, and then any mask, position and frequencies. After
+/// [`AttentionParams`] come the offset and three strides of each of those three or five, and then the mask's offset and four strides.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "kernels/attention/frame.wgsl")]
 pub struct Attention {
@@ -57,6 +66,8 @@ pub struct Attention {
     pub masked: bool,
     /// Whether the keys end with those of the queries, which begin at a position that is read from a buffer.
     pub cached: bool,
+    /// Whether the keys are split, so that the results are parts for [`Merge`].
+    pub partial: bool,
     /// Whether the device has `f16` in shaders.
     pub f16: bool,
 }
@@ -100,9 +111,11 @@ struct Cooperative {
     /// The hardware matrices down a subgroup's queries, and across a row.
     down: u32,
     across: u32,
+    width: u32,
     keys: u32,
     loads: u32,
     vector_slabs: bool,
+    lockstep: bool,
     converts: bool,
     masked: bool,
 }
@@ -112,7 +125,9 @@ struct Cooperative {
 struct Stream {
     team: u32,
     heads: u32,
-    partial: bool,
+    fresh: Option<Fresh>,
+    /// Of the queries and of the keys.
+    formats: [KvFormat; 2],
     shuffles: bool,
 }
 
@@ -143,14 +158,27 @@ impl Attention {
                 8 * keys * self.width.next_multiple_of(8 * team)
                     + if team <= self.lanes { 0 } else { 84 * threads }
             }
-            Sweep::Cooperative { keys, .. } => 4 * keys * (self.width + 8) + threads * (6 * keys + 32) + 16,
-            Sweep::Stream { .. } => 32 * threads + 8 * threads / team,
+            Sweep::Cooperative { keys, size, .. } => {
+                4 * keys * (self.width.next_multiple_of(size) + 8) + 128 * threads
+            }
+            Sweep::Stream { heads, fresh } => {
+                32 * threads + 8 * threads / team + fresh.map_or(0, |_| 4 * (heads + 2) * self.width)
+            }
         }
     }
 
+    fn fresh(&self) -> Option<Fresh> {
+        if let Sweep::Stream { fresh, .. } = self.sweep { fresh } else { None }
+    }
+
+    fn inputs(&self) -> impl Iterator<Item = (&'static str, KvFormat)> {
+        let Self { queries, keys, .. } = *self;
+        let all = [("q", queries), ("k", keys), ("v", keys), ("new_k", queries), ("new_v", queries)];
+        all.into_iter().take(if self.fresh().is_some() { 5 } else { 3 })
+    }
+
     fn output(&self) -> Output {
-        let is_partial = matches!(self.sweep, Sweep::Stream { partial: true, .. });
-        Output::new(if is_partial { DType::F32 } else { self.queries.dtype() }, Width::Four, self.f16)
+        Output::new(if self.partial { DType::F32 } else { self.queries.dtype() }, Width::Four, self.f16)
     }
 
     fn engine(&self) -> String {
@@ -167,18 +195,22 @@ impl Attention {
                     shuffles,
                 })
             }
-            Sweep::Cooperative { keys, size, vector_slabs } => render(&Cooperative {
+            Sweep::Cooperative { keys, size, vector_slabs, lockstep } => render(&Cooperative {
                 matrix: format!("coop_mat{size}x{size}"),
                 size,
                 down: lanes / size,
-                across: width / size,
+                across: width.div_ceil(size),
+                width,
                 keys,
-                loads: (keys * width / 8).div_ceil(threads),
+                loads: (keys * width.next_multiple_of(size) / 8).div_ceil(threads),
                 vector_slabs,
+                lockstep,
                 converts: self.keys != KvFormat::F16,
                 masked,
             }),
-            Sweep::Stream { heads, partial } => render(&Stream { team, heads, partial, shuffles }),
+            Sweep::Stream { heads, fresh } => {
+                render(&Stream { team, heads, fresh, formats: [self.queries, self.keys], shuffles })
+            }
         }
     }
 }
@@ -192,7 +224,9 @@ impl Shader for Attention {
         let engine = match self.sweep {
             Sweep::Registers { keys } => format!("{}x{keys}", self.tile()),
             Sweep::Cooperative { keys, .. } => format!("cooperative {}x{keys}", self.tile()),
-            Sweep::Stream { heads, .. } => format!("stream {heads}x{}", self.threads),
+            Sweep::Stream { heads, fresh } => {
+                format!("stream {heads}x{}{}", self.threads, fresh.map_or("", |_| " append"))
+            }
         };
         format!("attention {} {} width {} {engine}", self.queries, self.keys, self.width)
     }
@@ -207,31 +241,37 @@ impl Shader for Attention {
         interface.needs =
             Needs { f16: cooperative_matrix, subgroups: self.lanes > 1, cooperative_matrix, f64: false };
         self.output().declare(&mut interface);
-        heads::declare([self.queries, self.keys, self.keys], &mut interface);
+        for input in self.inputs() {
+            heads::declare(input, self.fresh().is_some() && matches!(input.0, "k" | "v"), &mut interface);
+        }
         if self.masked {
             let fields = ["mask_first", "mask_batch", "mask_head", "mask_query", "mask_key"];
             interface.params.extend(fields.map(|name| Param { name: name.into(), scalar: "u32" }));
             interface.bindings.push(Binding::read("mask", "u32"));
         }
         interface.bindings.extend(self.cached.then(|| Binding::read("position", "u32")));
+        interface.bindings.extend(
+            self.fresh().and_then(|fresh| fresh.pairing).map(|_| Binding::read("frequencies", "f32")),
+        );
         interface
     }
 
     fn body(&self) -> String {
-        [
-            render(self),
-            SOFTMAX.into(),
-            heads::loaders([self.queries, self.keys, self.keys], self.width),
-            self.engine(),
-            render(&Entry { threads: self.threads, lanes: self.lanes }),
-            render(&self.output()),
-            Library::source([]),
-        ]
-        .join("\n")
+        Library::link(
+            [
+                render(self),
+                SOFTMAX.into(),
+                heads::loaders(self.inputs(), self.width),
+                self.engine(),
+                render(&Entry { threads: self.threads, lanes: self.lanes }),
+                render(&self.output()),
+            ],
+            [],
+        )
     }
 }
 
-/// Joins the parts that a [`Sweep::Stream`] leaves. It binds `out` and `parts`.
+/// Joins the parts that [`Attention`] leaves where the keys are split. It binds `out` and `parts`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "kernels/attention/merge.wgsl")]
 pub struct Merge {
@@ -279,6 +319,6 @@ impl Shader for Merge {
     }
 
     fn body(&self) -> String {
-        [render(self), SOFTMAX.into(), render(&self.output()), Library::source([])].join("\n")
+        Library::link([render(self), SOFTMAX.into(), render(&self.output())], [])
     }
 }

@@ -175,6 +175,7 @@ impl Expr {
             Op::Cast(a) => format!("{}_to_{}(v{a})", type_of(a), step.dtype.widened()),
             Op::Unary(op, a) => format!("{}_{}(v{a})", op.name(), type_of(a)),
             Op::Binary(op, a, b) => format!("{}_{}(v{a}, v{b})", op.name(), type_of(a)),
+            Op::Rank(greatest, a, b) => format!("rank_{}(v{a}, v{b}, {greatest})", type_of(a)),
             Op::Select(condition, a, b) => format!("select(v{b}, v{a}, v{condition} != 0u)"),
         }
     }
@@ -187,6 +188,7 @@ impl Expr {
             Op::Uniform(_) => Some("rand"),
             Op::Normal(_) => Some("randn"),
             Op::Select(..) => Some("select"),
+            Op::Rank(..) => Some("rank"),
             _ => None,
         });
         let mut names: Vec<_> = names.take(7).collect();

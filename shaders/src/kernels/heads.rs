@@ -71,27 +71,24 @@ struct Loader {
     format: KvFormat,
 }
 
-const NAMES: [&str; 3] = ["q", "k", "v"];
-
-/// Adds `q`, `k` and `v`, each with its offset and its strides along the batch, the heads and the tokens, in runs.
-pub(super) fn declare(formats: [KvFormat; 3], interface: &mut Interface) {
-    for (name, format) in NAMES.into_iter().zip(formats) {
-        let element = match format {
-            KvFormat::F32 => "vec4<f32>",
-            KvFormat::F16 | KvFormat::BF16 => "vec4<u32>",
-            KvFormat::Q8 => "vec2<u32>",
-        };
-        interface.bindings.push(Binding::read(name, element));
-        let param = |field| Param { name: format!("{name}_{field}").into(), scalar: "u32" };
-        interface.params.extend(["first", "batch", "head", "token"].map(param));
-    }
+/// Adds the binding `name`, with its offset and its strides along the batch, the heads and the tokens, in runs.
+pub(super) fn declare((name, format): (&'static str, KvFormat), is_written: bool, interface: &mut Interface) {
+    let element = match format {
+        KvFormat::F32 => "vec4<f32>",
+        KvFormat::F16 | KvFormat::BF16 => "vec4<u32>",
+        KvFormat::Q8 => "vec2<u32>",
+    };
+    interface.bindings.push(if is_written {
+        Binding::write(name, element)
+    } else {
+        Binding::read(name, element)
+    });
+    let param = |field| Param { name: format!("{name}_{field}").into(), scalar: "u32" };
+    interface.params.extend(["first", "batch", "head", "token"].map(param));
 }
 
-/// The three loaders, for rows of `width` values.
-pub(super) fn loaders(formats: [KvFormat; 3], width: u32) -> String {
+/// The loaders of these bindings, for rows of `width` values.
+pub(super) fn loaders(inputs: impl IntoIterator<Item = (&'static str, KvFormat)>, width: u32) -> String {
     let shared = format!("const RUNS = {}u;\nstruct Eight {{ low: vec4<f32>, high: vec4<f32> }}", width / 8);
-    NAMES
-        .into_iter()
-        .zip(formats)
-        .fold(shared, |all, (name, format)| all + "\n" + &render(&Loader { name, format }))
+    inputs.into_iter().fold(shared, |all, (name, format)| all + "\n" + &render(&Loader { name, format }))
 }

@@ -1,8 +1,9 @@
 //! Which stored keys of the tensor kernels are sound.
 
 use super::{
-    Append, Attention, CooperativeTile, DType, Dequantize, Engine, Expr, Format, IndexSelect, Map, Matmul,
-    Matvec, Merge, Op, Reduce, Rows, Scatter, Step, Sweep, THREADS, Tile, Walk, Window,
+    Append, Attention, Column, CooperativeTile, DType, Dequantize, Engine, Expr, Format, IndexSelect,
+    KvFormat, Map, Matmul, Matvec, Merge, Op, Reduce, Rows, Scatter, SortRows, Step, Sweep, THREADS, Tile,
+    Walk, Window,
 };
 use crate::keys::{Rebuilt, parse};
 
@@ -17,13 +18,15 @@ pub(crate) fn rebuild(family: &str, key: &str) -> Rebuilt {
         .or_else(|| parse(family, key, is_attention))
         .or_else(|| parse(family, key, |it: &Append| is_width(it.width)))
         .or_else(|| parse(family, key, |_: &Merge| true))
+        .or_else(|| parse(family, key, |it: &SortRows| SortRows::SLOTS.contains(&it.slots)))
         .or_else(|| parse(family, key, |_: &Dequantize| true))
         .or_else(|| parse(family, key, |it: &Reduce| is_program(&it.expr)))
         .or_else(|| parse(family, key, |it: &Scatter| is_program(&it.values)))
         .or_else(|| parse(family, key, |it: &IndexSelect| is_program(&it.source) && is_program(&it.indices)))
         .or_else(|| {
             parse(family, key, |it: &Window| {
-                [&it.image, &it.epilogue].into_iter().chain(&it.weights).all(is_program)
+                it.column.is_none_or(Column::is_sound)
+                    && [&it.image, &it.epilogue].into_iter().chain(&it.weights).all(is_program)
             })
         })
 }
@@ -37,7 +40,7 @@ fn is_program(expr: &Expr) -> bool {
             Op::Uniform(first) | Op::Normal(first) => first.saturating_add(3) < expr.scalars,
             Op::Product => true,
             Op::Cast(a) | Op::Unary(_, a) => earlier(&[a]),
-            Op::Binary(_, a, b) => earlier(&[a, b]),
+            Op::Binary(_, a, b) | Op::Rank(_, a, b) => earlier(&[a, b]),
             Op::Select(condition, a, b) => earlier(&[condition, a, b]),
         }
     };
@@ -58,7 +61,7 @@ fn is_map(map: &Map) -> bool {
 
 fn is_rows(rows: &Rows) -> bool {
     powers_of_two(&[rows.team], 1, THREADS)
-        && (1..=32).contains(&rows.held)
+        && rows.held <= 32
         && is_program(&rows.input)
         && is_program(&rows.epilogue)
 }
@@ -79,9 +82,14 @@ fn is_attention(attention: &Attention) -> bool {
     let sweeps = match attention.sweep {
         Sweep::Registers { keys } => powers_of_two(&[keys], 4, 64),
         Sweep::Cooperative { keys, size, .. } => {
-            powers_of_two(&[size], 8, 16) && powers_of_two(&[keys, attention.lanes], size, 64)
+            powers_of_two(&[size], 8, 16)
+                && powers_of_two(&[keys], 16, 64)
+                && powers_of_two(&[attention.lanes], size, 64)
         }
-        Sweep::Stream { heads, .. } => (1..=8).contains(&heads),
+        Sweep::Stream { heads, fresh } => {
+            (1..=8).contains(&heads)
+                && (fresh.is_none() || (attention.cached && attention.keys != KvFormat::Q8))
+        }
     };
     sweeps
         && is_width(attention.width)

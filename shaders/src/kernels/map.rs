@@ -92,7 +92,6 @@ impl Shader for Map {
     }
 
     fn body(&self) -> String {
-        [render(self), self.expr.source("value", true), render(&self.output()), Library::source([&self.expr])]
-            .join("\n")
+        Library::link([render(self), self.expr.source("value", true), render(&self.output())], [&self.expr])
     }
 }

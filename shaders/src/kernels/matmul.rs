@@ -224,6 +224,13 @@ struct Registers<'a> {
     loads_to_finish: bool,
 }
 
+impl Registers<'_> {
+    /// Which row of a thread's `column` of quads is added to at `turn`. Going down and up keeps an operand from each to the next.
+    fn visited(&self, column: u32, turn: u32) -> u32 {
+        if column.is_multiple_of(2) { turn } else { self.tile.thread_m - 1 - turn }
+    }
+}
+
 #[derive(Template)]
 #[template(path = "kernels/matmul/cooperative.wgsl")]
 struct Cooperative<'a> {
@@ -308,18 +315,19 @@ impl Shader for Matmul {
             }
         };
         let epilogue = self.epilogue.source("finish", true);
-        [
-            render(self),
-            render(&loaders[0]),
-            render(&loaders[1]),
-            self.quantization
-                .map(|quantization| render(&Planes { quantization, name: "b" }))
-                .unwrap_or_default(),
-            engine,
-            epilogue,
-            render(&self.output()),
-            Library::source([&self.epilogue]),
-        ]
-        .join("\n")
+        Library::link(
+            [
+                render(self),
+                render(&loaders[0]),
+                render(&loaders[1]),
+                self.quantization
+                    .map(|quantization| render(&Planes { quantization, name: "b" }))
+                    .unwrap_or_default(),
+                engine,
+                epilogue,
+                render(&self.output()),
+            ],
+            [&self.epilogue],
+        )
     }
 }

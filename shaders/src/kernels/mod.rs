@@ -20,11 +20,12 @@ mod reduce;
 mod rows;
 mod scatter;
 mod select;
+mod sort;
 mod weights;
 mod window;
 
 pub use append::{Append, AppendParams, Pairing};
-pub use attention::{Attention, AttentionParams, Merge, MergeParams, Sweep};
+pub use attention::{Attention, AttentionParams, Fresh, Merge, MergeParams, Sweep};
 pub use dtype::DType;
 pub use expr::{Expr, Input, Load, Width};
 pub use heads::KvFormat;
@@ -36,8 +37,9 @@ pub use reduce::{Lanes, Reduce, ReduceParams, Reduction};
 pub use rows::{RowOp, Rows, RowsParams};
 pub use scatter::{Scatter, ScatterParams};
 pub use select::{IndexSelect, IndexSelectParams};
+pub use sort::{SortRows, SortRowsParams};
 pub use weights::{Dequantize, DequantizeParams, Format, Matvec, MatvecParams};
-pub use window::{SlideParams, Window, WindowOp, WindowParams};
+pub use window::{Column, SlideParams, Window, WindowOp, WindowParams};
 
 /// The threads in a workgroup of most kernels: the most that WebGPU promises.
 pub const THREADS: u32 = 256;

@@ -153,6 +153,9 @@ pub enum Op {
     Binary(Binary, u8, u8),
     /// The second operand where the first, a bool, is true, and otherwise the third.
     Select(u8, u8, u8),
+    /// An i64 that is greatest for the greatest value of the first operand, which has up to 32 bits, or with `false` for the
+    /// least. A NaN beats both, and a tie goes to the lowest second operand, a u32 whose complement is the low word.
+    Rank(bool, u8, u8),
 }
 
 /// One line of an elementwise program. A result of a narrow type is rounded to it, so fusing changes no value.

@@ -45,7 +45,7 @@ pub enum Lanes {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
 #[template(path = "kernels/reduce.wgsl")]
 pub struct Reduce {
-    /// The values; one at a time if they have 64 bits.
+    /// The values; one at a time if they have 64 bits and lie across the axis.
     pub expr: Expr,
     /// How they are combined.
     pub op: Reduction,
@@ -108,12 +108,6 @@ impl Shader for Reduce {
     }
 
     fn body(&self) -> String {
-        [
-            render(self),
-            self.expr.source("value", false),
-            render(&self.output()),
-            Library::source([&self.expr]),
-        ]
-        .join("\n")
+        Library::link([render(self), self.expr.source("value", false), render(&self.output())], [&self.expr])
     }
 }

@@ -1,4 +1,4 @@
-//! The kernel that normalises rows which fit in a workgroup's registers.
+//! The kernel that normalises rows.
 
 use askama::Template;
 use serde::{Deserialize, Serialize};
@@ -22,7 +22,7 @@ pub enum RowOp {
 /// Normalises the rows of a float [`Expr`] and passes the f32 results through another.
 /// It binds `out`, the inputs of `input`, and then those of `epilogue`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
-#[template(path = "kernels/rows.wgsl")]
+#[template(path = "kernels/rows/frame.wgsl")]
 pub struct Rows {
     /// The normalisation.
     pub op: RowOp,
@@ -32,7 +32,7 @@ pub struct Rows {
     pub epilogue: Expr,
     /// The threads that share a row: a power of two up to [`THREADS`].
     pub team: u32,
-    /// The evaluations that each holds.
+    /// The evaluations that each holds; or 0 for rows that are read twice, by a team of [`THREADS`], and have over 8,192 values.
     pub held: u32,
     /// Whether a team combines its values by subgroup shuffles.
     pub subgroups: bool,
@@ -60,6 +60,11 @@ impl Rows {
     /// Each way in which a team combines values: a name, and the function of two values.
     fn combiners(&self) -> &'static [(&'static str, &'static str)] {
         &[("sum", "add_f32"), ("max", "max")][..if self.exponentiates() { 2 } else { 1 }]
+    }
+
+    /// The loads that a thread has in flight where it holds none.
+    fn streamed_loads(&self) -> u32 {
+        if self.input.width == Width::Four { 4 } else { 8 }
     }
 
     fn exponentiates(&self) -> bool {
@@ -93,13 +98,6 @@ impl Shader for Rows {
 
     fn body(&self) -> String {
         let (input, epilogue) = (self.input.source("value", false), self.epilogue.source("finish", true));
-        [
-            render(self),
-            input,
-            epilogue,
-            render(&self.output()),
-            Library::source([&self.input, &self.epilogue]),
-        ]
-        .join("\n")
+        Library::link([render(self), input, epilogue, render(&self.output())], [&self.input, &self.epilogue])
     }
 }

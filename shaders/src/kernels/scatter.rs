@@ -79,6 +79,6 @@ impl Shader for Scatter {
     }
 
     fn body(&self) -> String {
-        [render(self), self.values.source("value", false), Library::source([&self.values])].join("\n")
+        Library::link([render(self), self.values.source("value", false)], [&self.values])
     }
 }

@@ -46,6 +46,11 @@ impl IndexSelect {
     /// In the flag: an index does not fit an i32.
     pub const HUGE: u32 = 2;
 
+    /// The evaluations that a thread takes.
+    pub fn loads(&self) -> u32 {
+        4 / self.source.width.lanes()
+    }
+
     fn output(&self) -> Output {
         Output::new(self.source.dtype(), self.source.width, self.f16)
     }
@@ -71,13 +76,6 @@ impl Shader for IndexSelect {
 
     fn body(&self) -> String {
         let (source, indices) = (self.source.source("value", true), self.indices.source("index", false));
-        [
-            render(self),
-            source,
-            indices,
-            render(&self.output()),
-            Library::source([&self.source, &self.indices]),
-        ]
-        .join("\n")
+        Library::link([render(self), source, indices, render(&self.output())], [&self.source, &self.indices])
     }
 }

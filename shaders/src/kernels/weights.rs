@@ -143,15 +143,16 @@ impl Shader for Matvec {
             Format::Quantized(quantization) => render(&Planes { quantization, name: "words" }),
             Format::Floats(_) => String::new(),
         };
-        [
-            render(self),
-            planes,
-            render(&Entry { threads: self.threads(), lanes: self.lanes }),
-            self.epilogue.source("finish", true),
-            render(&self.output()),
-            Library::source([&self.epilogue]),
-        ]
-        .join("\n")
+        Library::link(
+            [
+                render(self),
+                planes,
+                render(&Entry { threads: self.threads(), lanes: self.lanes }),
+                self.epilogue.source("finish", true),
+                render(&self.output()),
+            ],
+            [&self.epilogue],
+        )
     }
 }
 

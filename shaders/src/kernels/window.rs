@@ -17,10 +17,35 @@ pub enum WindowOp {
     ArgMax,
 }
 
+/// The rows of a convolution's window, where they are part of the shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Column {
+    /// How many there are, with no dilation.
+    pub taps: u32,
+    /// The rows between windows.
+    pub stride: u32,
+}
+
+impl Column {
+    /// The results that a thread takes.
+    pub const ROWS: u32 = 8;
+
+    /// Whether it is worth a shader, and its values fit in registers.
+    pub fn is_sound(self) -> bool {
+        (2..=15).contains(&self.taps) && (1..=2).contains(&self.stride)
+    }
+}
+
+#[derive(Template)]
+#[template(path = "kernels/window/down.wgsl")]
+struct Down {
+    column: Column,
+}
+
 /// Slides a window over `[images, groups, channels, height, width]`, giving `[images, groups, filters, ..]`.
 /// It binds `out`, and then the inputs of `image`, `weights` and `epilogue`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Template)]
-#[template(path = "kernels/window.wgsl")]
+#[template(path = "kernels/window/across.wgsl")]
 pub struct Window {
     /// What is made of each window.
     pub op: WindowOp,
@@ -28,6 +53,8 @@ pub struct Window {
     pub image: Expr,
     /// For a convolution, `[groups, filters, channels, taps_y, taps_x]` of the same widened type, one at a time.
     pub weights: Option<Expr>,
+    /// Set for a convolution in f32 whose threads each take a column of results, and finish them one at a time.
+    pub column: Option<Column>,
     /// What becomes of the results.
     pub epilogue: Expr,
     /// Whether the device has `f16` in shaders.
@@ -67,7 +94,7 @@ params! {
 params! {
     /// The parameters of [`Window`], which come before [`SlideParams`] and those of its expressions.
     WindowParams {
-        /// The evaluations in the result.
+        /// The threads that have work.
         count: u32,
         /// The input planes of a group.
         channels: u32,
@@ -109,8 +136,7 @@ impl Shader for Window {
 
     fn body(&self) -> String {
         let programs = self.programs().map(|(name, expr)| expr.source(name, name == "finish"));
-        let rest =
-            [render(self), render(&self.output()), Library::source(self.programs().map(|(_, expr)| expr))];
-        programs.chain(rest).collect::<Vec<_>>().join("\n")
+        let kernel = self.column.map_or_else(|| render(self), |column| render(&Down { column }));
+        Library::link(programs.chain([kernel, render(&self.output())]), self.programs().map(|(_, expr)| expr))
     }
 }

@@ -96,3 +96,12 @@ fn f32_to_i64(x: f32) -> Long {
     let size = vec2(f32_to_u32(abs(x) - high * 0x1p32f), u32(high));
     return select(saturated_i64((x < 0.0), size, magnitude(x) >= 0x5f000000u), Long(), is_nan(x));
 }
+
+{% include "kernels/rank.wgsl" %}
+
+fn rank_i32(x: i32, place: u32, greatest: bool) -> vec2<u32> { return vec2(~place, bitcast<u32>(select(~x, x, greatest))); }
+fn rank_u32(x: u32, place: u32, greatest: bool) -> vec2<u32> { return rank_i32(order_of_unsigned(x), place, greatest); }
+
+fn rank_f32(x: f32, place: u32, greatest: bool) -> vec2<u32> {
+    return rank_i32(order_of_float(bitcast<u32>(x) ^ select(SIGN_BIT, 0u, greatest)), place, true);
+}

@@ -22,7 +22,7 @@ fn combine(a: Total, b: Total) -> Total {
 
 fn fetch(at: u32) -> Total {
     let v = value(at * WIDTH, {{expr.product().register(expr.width.clone())}}());
-    return {% if self.folds_lanes() %}combine(combine(v.x, v.y), combine(v.z, v.w)){% else %}v{% endif %};
+    return {% if self.folds_lanes() %}combine(combine(v[0], v[1]), combine(v[2], v[3])){% else %}v{% endif %};
 }
 
 @compute @workgroup_size(THREADS)
@@ -44,20 +44,19 @@ fn main(
     let outer = group / across / p.splits * (THREADS >> plane_shift) + (thread >> plane_shift);
     let inside = inner < p.inner && outer < p.outer;
 
-    var total = Total({{scalar.of_params("identity", "identity_high")}});
+    let identity = Total({{scalar.of_params("identity", "identity_high")}});
+    var total = identity;
     if inside {
         let end = min((split + 1u) * p.chunk, p.len);
-        let step = team * p.inner;
-        var k = split * p.chunk + member;
-        var at = (outer * p.len + k) * p.inner + inner;
-        for (; k + 3u * team < end; k += 4u * team) {
-            let near = combine(fetch(at), fetch(at + step));
-            total = combine(total, combine(near, combine(fetch(at + 2u * step), fetch(at + 3u * step))));
-            at += 4u * step;
-        }
-        for (; k < end; k += team) {
-            total = combine(total, fetch(at));
-            at += step;
+        let first = outer * p.len * p.inner + inner;
+        // A step past the end repeats a load and drops it. A loop for the rest would wait for each of its loads in turn.
+        for (var k = split * p.chunk + member; k < end; k += 4u * team) {
+            let v0 = fetch(first + k * p.inner);
+            {%- for n in 1..4 %}
+            let is_there{{n}} = k + {{n}}u * team < end;
+            let v{{n}} = select(identity, fetch(first + select(k, k + {{n}}u * team, is_there{{n}}) * p.inner), is_there{{n}});
+            {%- endfor %}
+            total = combine(total, combine(combine(v0, v1), combine(v2, v3)));
         }
     }
 

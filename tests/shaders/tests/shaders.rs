@@ -5,7 +5,7 @@ use warpweft_shaders::{
     Target, Variant,
     kernels::{
         AppendParams, AttentionParams, DequantizeParams, IndexSelectParams, MapParams, MatmulParams,
-        MatvecParams, MergeParams, ReduceParams, RowsParams, ScatterParams, WindowParams,
+        MatvecParams, MergeParams, ReduceParams, RowsParams, ScatterParams, SortRowsParams, WindowParams,
     },
 };
 
@@ -18,7 +18,7 @@ fn validate(variant: &Variant, target: Target) -> (Module, valid::ModuleInfo) {
     can.set(Can::SHADER_FLOAT16, needs.f16);
     can.set(Can::FLOAT64 | Can::SHADER_INT64, needs.f64);
     can.set(Can::SUBGROUP, needs.subgroups);
-    can.set(Can::COOPERATIVE_MATRIX, needs.cooperative_matrix);
+    can.set(Can::COOPERATIVE_MATRIX | Can::SUBGROUP_BARRIER, needs.cooperative_matrix);
     let module = naga::front::wgsl::parse_str(&wgsl)
         .unwrap_or_else(|error| panic!("{}: {}", variant.label, error.emit_to_string(&wgsl)));
     let mut validator = valid::Validator::new(valid::ValidationFlags::all(), can);
@@ -39,6 +39,7 @@ fn parameters_lie_where_rust_puts_them() {
         RowsParams::OFFSETS,
         IndexSelectParams::OFFSETS,
         ScatterParams::OFFSETS,
+        SortRowsParams::OFFSETS,
         WindowParams::OFFSETS,
         MatmulParams::OFFSETS,
         MatvecParams::OFFSETS,

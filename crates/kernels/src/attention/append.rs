@@ -6,7 +6,7 @@ use warpweft_runtime::{
 };
 use warpweft_shaders::kernels::{Append, AppendParams};
 
-use super::{Heads, Sizes, is_position};
+use super::{Attending, Heads, Plan, Sizes, is_position};
 use crate::{
     DType, KvFormat, Pairing,
     bind::{output, word},
@@ -14,8 +14,8 @@ use crate::{
     map,
 };
 
-/// New keys and values written into a cache, in place. The result is the queries, as `[batch, heads, queries, width]`.
-/// Tokens past the end of the cache are left out.
+/// New keys and values written into a cache, in place, and then the causal [attention](Attending) of their queries over all
+/// that it holds. Tokens past the end of the cache are left out of it.
 #[derive(Clone, Debug)]
 pub struct Appending {
     /// The sizes. There is a new key and a new value for each query.
@@ -33,6 +33,25 @@ pub struct Appending {
 }
 
 impl Appending {
+    /// The attention that follows the write, given the turned `queries`.
+    pub fn attending(&self, queries: Heads) -> Attending {
+        let Sizes { kv_heads, keys, width, .. } = self.sizes;
+        let [k, v] = self.cache.clone().map(|half| Heads::dense(half, self.format, [kv_heads, keys, width]));
+        let (scale, position) = ((width as f32).sqrt().recip(), Some(self.position.clone()));
+        Attending { sizes: self.sizes, inputs: [queries, k, v], mask: None, causal: true, scale, position }
+    }
+
+    pub(super) fn pairing(&self) -> Option<Pairing> {
+        self.rotary.as_ref().map(|(_, pairing)| *pairing)
+    }
+
+    pub(super) fn bind_angles(&self, gpu: &Gpu, launch: &mut Launch) -> Result<()> {
+        if let Some((angles, _)) = &self.rotary {
+            launch.read(&map::aligned(gpu, angles, DType::F32)?);
+        }
+        Ok(())
+    }
+
     pub(crate) fn run(&self, gpu: &Gpu) -> Result<Buffer<u8>> {
         let (Sizes { batch, heads, kv_heads, queries, keys, width }, format) = (self.sizes, self.format);
         let (inputs, bytes) = (
@@ -49,6 +68,10 @@ impl Appending {
         }
         let len = volume(&[self.sizes.rows(), width]);
         word(len).and(word(bytes / 4))?;
+        // A row of 8 bits needs its largest value before any of it can be stored.
+        if queries == 1 && format != KvFormat::Q8 && Plan::streams(self.sizes) {
+            return self.attending(self.inputs[0].clone()).run(gpu, Some(self));
+        }
         let (out, mut launch) = (output(len, inputs.dtype())?, Launch::default());
         launch.write(&out).params(&AppendParams {
             tokens: word(queries)?,
@@ -57,15 +80,13 @@ impl Appending {
             capacity: word(keys)?,
         });
         for (input, heads) in self.inputs.iter().zip([heads, kv_heads, kv_heads]) {
-            input.bind([batch, heads, queries], width, &mut launch)?;
+            input.bind([batch, heads, queries], width, false, &mut launch)?;
         }
         launch.update(&self.cache[0]).update(&self.cache[1]).read(&self.position);
-        if let Some((angles, _)) = &self.rotary {
-            launch.read(&map::aligned(gpu, angles, DType::F32)?);
-        }
-        let pairing = self.rotary.as_ref().map(|(_, pairing)| *pairing);
-        let shader =
-            Append { width: width as u32, inputs, cache: format, pairing, f16: gpu.capabilities().f16 };
-        launch.run(gpu, &shader, volume(&[batch, queries, heads + 2 * kv_heads]) as u64).map(|()| out)
+        self.bind_angles(gpu, &mut launch)?;
+        let (pairing, f16) = (self.pairing(), gpu.capabilities().f16);
+        let shader = Append { width: width as u32, inputs, cache: format, pairing, f16 };
+        launch.run(gpu, &shader, volume(&[batch, queries, heads + 2 * kv_heads]) as u64)?;
+        self.attending(Heads::dense(out, inputs, [heads, queries, width])).run(gpu, None)
     }
 }

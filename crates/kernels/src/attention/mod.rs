@@ -9,7 +9,7 @@ use warpweft_runtime::{
     Buffer, Error, Gpu, Result,
     internal::{Launch, binding_lead},
 };
-use warpweft_shaders::kernels::{Attention, AttentionParams, Merge, MergeParams, Sweep};
+use warpweft_shaders::kernels::{Attention, AttentionParams, Fresh, Merge, MergeParams, Sweep};
 
 use self::plan::Plan;
 use crate::{
@@ -72,7 +72,7 @@ impl Heads {
     }
 
     /// Binds the rows that `shape` reaches, and appends their parameters.
-    fn bind(&self, shape: [usize; 3], width: usize, launch: &mut Launch) -> Result<()> {
+    fn bind(&self, shape: [usize; 3], width: usize, is_written: bool, launch: &mut Launch) -> Result<()> {
         let run = self.format.run_bytes();
         let axes = shape.into_iter().zip(self.strides.map(|stride| stride.saturating_mul(run)));
         let bytes = reach(&self.buffer, DType::U8, 0, axes.chain([(self.format.row_runs(width) * run, 1)]))?;
@@ -82,7 +82,8 @@ impl Heads {
         }
         // Every stride that is ever multiplied is within the reach.
         word(bytes.len() as usize / 16)?;
-        launch.read(&bytes).params(&word(lead / run)?).params(&self.strides.map(|stride| stride as u32));
+        let launch = if is_written { launch.update(&bytes) } else { launch.read(&bytes) };
+        launch.params(&word(lead / run)?).params(&self.strides.map(|stride| stride as u32));
         Ok(())
     }
 }
@@ -106,7 +107,8 @@ pub struct Attending {
 }
 
 impl Attending {
-    pub(crate) fn run(&self, gpu: &Gpu) -> Result<Buffer<u8>> {
+    /// With `fresh`, the queries are not yet turned, and their one token is not yet in the cache.
+    pub(crate) fn run(&self, gpu: &Gpu, fresh: Option<&Appending>) -> Result<Buffer<u8>> {
         let [q, k, v] = self.inputs.each_ref().map(|heads| heads.format);
         if !(self.sizes.are_sound()
             && q != KvFormat::Q8
@@ -115,10 +117,20 @@ impl Attending {
         {
             return Err(Error::Invalid(format!("not attention: {self:?}")));
         }
-        self.launch(gpu, &Plan::new(gpu, self, |gpu, plan| self.launch(gpu, plan).map(drop))?)
+        let token = fresh.map(|fresh| Fresh { pairing: fresh.pairing() });
+        self.launch(
+            gpu,
+            fresh,
+            &Plan::new(gpu, self, token, |gpu, plan| self.launch(gpu, fresh, plan).map(drop))?,
+        )
     }
 
-    fn launch(&self, gpu: &Gpu, &Plan { ref shader, splits }: &Plan) -> Result<Buffer<u8>> {
+    fn launch(
+        &self,
+        gpu: &Gpu,
+        fresh: Option<&Appending>,
+        &Plan { ref shader, splits }: &Plan,
+    ) -> Result<Buffer<u8>> {
         let (Sizes { batch, heads, kv_heads, queries, keys, width }, rows) = (self.sizes, self.sizes.rows());
         let (len, results) = (volume(&[rows, width]), shader.queries);
         let (sums, dtype) = if splits > 1 {
@@ -136,11 +148,13 @@ impl Attending {
             causal: self.causal.into(),
             scale: self.scale * std::f32::consts::LOG2_E,
         });
-        let shapes = [[batch, heads, queries], [batch, kv_heads, keys], [batch, kv_heads, keys]];
-        self.inputs
-            .iter()
-            .zip(shapes)
-            .try_for_each(|(input, shape)| input.bind(shape, width, &mut launch))?;
+        self.inputs[0].bind([batch, heads, queries], width, false, &mut launch)?;
+        for input in &self.inputs[1..] {
+            input.bind([batch, kv_heads, keys], width, fresh.is_some(), &mut launch)?;
+        }
+        for input in fresh.iter().flat_map(|fresh| &fresh.inputs[1..]) {
+            input.bind([batch, kv_heads, queries], width, false, &mut launch)?;
+        }
         if let Some((mask, strides)) = &self.mask {
             let mask = reach(mask, DType::Bool, 0, [batch, heads, queries, keys].into_iter().zip(*strides))?;
             word(mask.len() as usize)?;
@@ -152,6 +166,7 @@ impl Attending {
         if let Some(position) = &self.position {
             launch.read(position);
         }
+        fresh.map(|fresh| fresh.bind_angles(gpu, &mut launch)).transpose()?;
 
         let together = if let Sweep::Stream { heads, .. } = shader.sweep { heads as usize } else { 1 };
         let tile = shader.tile() as usize;

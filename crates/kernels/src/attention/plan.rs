@@ -1,39 +1,43 @@
 //! Choosing attention's engine and its sizes.
 
 use warpweft_runtime::{
-    Backend, Error, Gpu, Result,
+    AdapterKind, Backend, Error, Gpu, Result,
     internal::{Candidate, Choice, choose, multiprocessors},
 };
-use warpweft_shaders::kernels::{Attention, Sweep};
+use warpweft_shaders::kernels::{Attention, Fresh, Sweep};
 
 use super::{Attending, Sizes, trial};
 use crate::{KvFormat, bind::lanes};
 
 /// Up to this many queries are streamed one at a time, if they have many more keys.
-const MOST_STREAMED: usize = 16;
+const MOST_STREAMED: usize = 4;
 
 const MOST_SPLITS: usize = 64;
+
+/// The fewest keys that are worth a workgroup of their own to a tile of queries.
+const LEAST_PART: usize = 256;
 
 /// A name, the threads, and the keys that are staged at a step or that a stream takes before it is split.
 type Config = (&'static str, u32, u32);
 
-// In each list the first that fits the device is the default, but see `preferred`.
+// In each list the first that fits the device, and whose tile the queries mostly fill, is the default.
 const REGISTERS: &[Config] = &[
+    ("128x32", 128, 32),
     ("128x16", 128, 16),
     ("128x8", 128, 8),
+    ("64x16", 64, 16),
     ("64x8", 64, 8),
     ("64x4", 64, 4),
-    ("64x16", 64, 16),
-    ("128x32", 128, 32),
     ("256x16", 256, 16),
     ("256x32", 256, 32),
 ];
 const COOPERATIVE: &[Config] = &[
-    ("mma128x16", 128, 16),
-    ("mma64x16", 64, 16),
-    ("mma64x32", 64, 32),
-    ("mma128x32", 128, 32),
+    ("mma256x32", 256, 32),
     ("mma256x16", 256, 16),
+    ("mma128x16", 128, 16),
+    ("mma128x32", 128, 32),
+    ("mma64x32", 64, 32),
+    ("mma64x16", 64, 16),
 ];
 const STREAM: &[Config] = &[
     ("stream512x1024", 512, 1024),
@@ -51,10 +55,16 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    /// The plan to `launch` `job` with.
+    /// Whether the queries are taken one at a time.
+    pub(super) fn streams(sizes: Sizes) -> bool {
+        sizes.queries <= MOST_STREAMED && 4 * sizes.queries <= sizes.keys
+    }
+
+    /// The plan to `launch` `job` with. Only one that streams has a `fresh` token.
     pub(super) fn new(
         gpu: &Gpu,
         job: &Attending,
+        fresh: Option<Fresh>,
         launch: impl Fn(&Gpu, &Self) -> Result<()>,
     ) -> Result<Self> {
         let (Sizes { batch, heads, kv_heads, queries, keys, width }, has) = (job.sizes, gpu.capabilities());
@@ -69,6 +79,7 @@ impl Plan {
                 keys: formats[1],
                 masked: job.mask.is_some(),
                 cached: job.position.is_some(),
+                partial: splits > 1,
                 f16: has.f16,
             },
             splits,
@@ -77,10 +88,15 @@ impl Plan {
             // Wider rows do not fit in registers.
             matches!(formats, [KvFormat::F16, KvFormat::F16 | KvFormat::Q8])
                 && (units.size..=64).contains(&units.lanes)
-                && width.is_multiple_of(units.size as usize)
                 && width <= 128
         });
-        let streams = queries <= MOST_STREAMED && 4 * queries <= keys;
+        let streams = Self::streams(job.sizes);
+        // Few tiles would leave most of the GPU idle, so each is shared among workgroups by its keys.
+        let tiled = |threads: u32, sweep| {
+            let tiles = batch * heads * queries.div_ceil(plan(threads, sweep, 1).shader.tile() as usize);
+            let enough = multiprocessors(gpu) as usize * 256 / threads as usize;
+            plan(threads, sweep, (enough / tiles).min(keys / LEAST_PART).clamp(1, MOST_SPLITS))
+        };
         let (family, configs) = match units {
             _ if streams => ("attention_decode", STREAM),
             Some(_) => ("attention_f16", COOPERATIVE),
@@ -89,13 +105,14 @@ impl Plan {
         let planned = |&(_, threads, keys): &Config| match units {
             _ if streams => {
                 let (together, splits) = Self::stream(gpu, job.sizes, keys as usize);
-                plan(threads, Sweep::Stream { heads: together, partial: splits > 1 }, splits)
+                plan(threads, Sweep::Stream { heads: together, fresh }, splits)
             }
             Some(units) => {
                 let vector_slabs = gpu.info().backend == Backend::Vulkan;
-                plan(threads, Sweep::Cooperative { keys, size: units.size, vector_slabs }, 1)
+                let lockstep = gpu.info().kind == AdapterKind::Software;
+                tiled(threads, Sweep::Cooperative { keys, size: units.size, vector_slabs, lockstep })
             }
-            None => plan(threads, Sweep::Registers { keys }, 1),
+            None => tiled(threads, Sweep::Registers { keys }),
         };
         let fits = |config: &&Config| {
             let Self { shader, .. } = planned(config);
@@ -106,13 +123,12 @@ impl Plan {
             return Err(Error::Limit("attention: this device's workgroups are too small".into()));
         }
 
-        // Narrow rows leave room to stage more keys, and wide ones are better shared among more queries.
-        let preferred = if width <= 64 && keys >= 256 {
-            "128x32"
-        } else if width > 64 && queries >= 1024 {
-            "mma256x16"
-        } else {
-            ""
+        // A workgroup of up to 128 threads needs a second beside it, and so must leave half the memory.
+        let suits = |config: &&Config| {
+            let Self { shader, .. } = planned(config);
+            let is_shared = shader.threads > 128 || shader.workgroup_bytes() <= 24 << 10;
+            let is_filled = shader.threads <= 64 || 2 * queries > shader.tile() as usize;
+            streams || (is_shared && is_filled && config.2 as usize <= keys.div_ceil(8).max(16))
         };
         let candidate = |&&(name, threads, keys): &&Config| Candidate {
             name: name.into(),
@@ -129,10 +145,10 @@ impl Plan {
             sizes: &[batch * heads, queries, keys].map(|size| size as u64),
             candidates: &configs.iter().map(candidate).collect::<Vec<_>>(),
             usual: configs.len(),
-            default: configs.iter().position(|config| config.0 == preferred).unwrap_or(0),
+            default: configs.iter().position(suits).unwrap_or(0),
             trial: &|| trial::made_up(job.sizes, formats, job.causal),
         };
-        let variant = (job.mask.is_some(), job.position.is_some());
+        let variant = (job.mask.is_some(), job.position.is_some(), fresh);
         Ok(planned(
             configs[choose(gpu, &choice, variant, |gpu, index| launch(gpu, &planned(configs[index])))],
         ))

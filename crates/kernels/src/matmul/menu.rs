@@ -2,8 +2,8 @@
 
 use std::{cell::RefCell, collections::HashMap, rc::Rc, sync::LazyLock};
 
-use warpweft_runtime::internal::Candidate;
-use warpweft_shaders::kernels::{Engine, Tile};
+use warpweft_runtime::{Gpu, internal::Candidate};
+use warpweft_shaders::kernels::{DType, Engine, Tile};
 
 use super::configs::{CONFIGS, Config, Hardware};
 
@@ -69,6 +69,11 @@ fn candidate(config: &Config) -> Candidate {
         Engine::Cooperative(_) => [m, n, k, threads, 8, 8, 1, 2],
     };
     Candidate { name: config.name.into(), knobs }
+}
+
+/// Makes the table that the first product on `gpu` would otherwise stop for.
+pub fn prepare(gpu: &Gpu) {
+    Menu::of(Hardware::of(gpu, DType::F32), Range::Wide);
 }
 
 impl Menu {

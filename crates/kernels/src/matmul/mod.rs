@@ -13,6 +13,7 @@ use std::borrow::Cow;
 
 pub use convolution::Convolution;
 use factor::Access;
+pub use menu::prepare;
 use plan::Plan;
 pub use product::{BatchAxis, Factor, Product};
 pub(crate) use quantized::by_quantized;

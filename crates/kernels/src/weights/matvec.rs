@@ -27,8 +27,9 @@ fn usual(gpu: &Gpu, format: Format, rows: usize, units: u32) -> [u32; 2] {
     let spare = rows * team as usize / (multiprocessors(gpu) as usize * 512);
     let most =
         if matches!(format, Format::Quantized(it) if it.low_bits() + it.high_bits() <= 4) { 8 } else { 4 };
-    // With still more to spare, a smaller team has fewer sums to add up.
-    let smaller = team >> spare.div_ceil(2 * most).max(1).ilog2();
+    // With still more to spare, a smaller team has fewer sums to add up. Decoding hides the loads of later units less well.
+    let most_halvings = if matches!(format, Format::Quantized(_)) { 0 } else { u32::MAX };
+    let smaller = team >> spare.div_ceil(2 * most).max(1).ilog2().min(most_halvings);
     [1 << spare.clamp(1, most).ilog2(), smaller.max(team.min(16))]
 }
 

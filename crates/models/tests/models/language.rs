@@ -116,8 +116,8 @@ fn a_token_is_a_replay_that_reads_four_bytes_and_compiles_nothing() {
         gpu.stats()
     });
     let (before, after) = (counts.nth(2).unwrap(), counts.next().unwrap());
-    // A lookup and its cast, six for the one layer, the output layer, and two to pick.
-    assert_eq!(after.dispatches - before.dispatches, 11);
+    // A lookup and its cast, five for the one layer, the output layer, and two to pick.
+    assert_eq!(after.dispatches - before.dispatches, 10);
     assert_eq!(
         (after.downloaded - before.downloaded, after.pipelines.created),
         (4, before.pipelines.created)

@@ -32,7 +32,9 @@ pub(crate) struct Wish {
     pub(super) class: String,
     pub(super) family: String,
     pub(super) sizes: Vec<u64>,
-    pub(super) candidates: Vec<Candidate>,
+    pub(super) candidates: Arc<[Candidate]>,
+    /// The hash of their names, which is part of the class.
+    source: u64,
     pub(super) default: usize,
     pub(super) subject: Box<dyn Subject>,
 }
@@ -101,7 +103,7 @@ impl Book {
     pub(crate) fn answer(
         &mut self,
         question: &Question<'_>,
-        subject: impl FnOnce() -> Box<dyn Subject>,
+        subject: impl FnOnce(&Arc<[Candidate]>) -> Box<dyn Subject>,
     ) -> (Option<usize>, bool) {
         let Question { family, kind, sizes, candidates, default } = *question;
         let mut hasher = std::hash::DefaultHasher::new();
@@ -111,15 +113,25 @@ impl Book {
         if self.slots.len() >= MOST_CLASSES && !self.slots.contains_key(&hash) {
             return (None, false);
         }
+        // There can be hundreds of candidates, and a model's classes mostly have the same ones.
+        let is_alike = |wish: &&Arc<Wish>| {
+            wish.candidates.iter().map(|it| &it.name).eq(candidates.iter().map(|it| &it.name))
+                && *wish.family == *family
+        };
+        let alike = (!self.slots.contains_key(&hash))
+            .then(|| self.slots.values().map(|slot| &slot.wish).find(is_alike));
+        let shared = alike.flatten().map(|wish| (wish.candidates.clone(), wish.source));
         let slot = self.slots.entry(hash).or_insert_with(|| {
-            // A winner was checked with the kernels of one version, and holds for no other.
-            let names =
-                candidates.iter().map(|candidate| &*candidate.name).chain([env!("CARGO_PKG_VERSION")]);
-            let source = xxh3_64(names.collect::<Vec<_>>().join(" ").as_bytes());
+            let (candidates, source) = shared.unwrap_or_else(|| {
+                // A winner was checked with the kernels of one version, and holds for no other.
+                let names =
+                    candidates.iter().map(|candidate| &*candidate.name).chain([env!("CARGO_PKG_VERSION")]);
+                (candidates.into(), xxh3_64(names.collect::<Vec<_>>().join(" ").as_bytes()))
+            });
             let ranges: Vec<_> = sizes.iter().map(|&size| size_class(size).to_string()).collect();
             let class = format!("{family} {source:016x} {kind:08x} {}", ranges.join("x"));
-            let (family, sizes, candidates) = (family.into(), sizes.into(), candidates.into());
-            let wish = Arc::new(Wish { hash, class, family, sizes, candidates, default, subject: subject() });
+            let (family, sizes, subject) = (family.into(), sizes.into(), subject(&candidates));
+            let wish = Arc::new(Wish { hash, class, family, sizes, candidates, source, default, subject });
             let mut slot = Slot { wish, launches: 0, pick: None, is_tuned: false, is_tried: false };
             slot.refresh(&self.results, self.objective);
             slot

@@ -17,7 +17,7 @@ use crate::{Tuning, state::State};
 pub(super) fn answer(
     state: &State,
     question: &Question<'_>,
-    subject: impl FnOnce() -> Box<dyn Subject>,
+    subject: impl FnOnce(&Arc<[Candidate]>) -> Box<dyn Subject>,
 ) -> Option<usize> {
     if state.tuning() == Tuning::Off || question.candidates.len() < 2 {
         return None;
@@ -31,7 +31,9 @@ pub(super) fn answer(
 
 pub(crate) fn choose_builtin(state: &State, choice: &Choice<'_>) -> Option<usize> {
     let Choice { family, kind, sizes, candidates, default, trial, .. } = *choice;
-    let subject = || Box::new(Builtin { family, candidates: candidates.into(), trial: trial() }) as _;
+    let subject = |shared: &Arc<[Candidate]>| {
+        Box::new(Builtin { family, candidates: shared.clone(), trial: trial() }) as _
+    };
     answer(state, &Question { family, kind, sizes, candidates, default }, subject)
 }
 

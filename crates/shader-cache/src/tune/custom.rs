@@ -139,7 +139,7 @@ impl<T: Tunable<N>, const N: usize> Tuned<T, N> {
         }
         let (family, candidates) = (self.space.tunable.name(), &self.candidates[..]);
         let question = Question { family, kind: self.source, sizes, candidates, default: 0 };
-        let subject = || Box::new(Problem { space: self.space.clone(), sizes: sizes.into() }) as _;
+        let subject = |_: &_| Box::new(Problem { space: self.space.clone(), sizes: sizes.into() }) as _;
         if let Some(winner) =
             answer(&self.cache.state, &question, subject).filter(|&winner| self.is_no_stall(winner))
             && let Ok(chosen) = self.kernel_of(winner).await

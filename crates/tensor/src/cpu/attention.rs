@@ -203,5 +203,5 @@ pub(super) fn append(job: &Appending) -> Result<Output> {
     for (head, out) in out.elements_mut::<u8>().chunks_exact_mut(bytes).enumerate() {
         write(0, head / heads, head % heads, format, out);
     }
-    Ok(out)
+    attend(&job.attending(Heads::dense(out.into_buffer()?, format, [heads, queries, width])))
 }

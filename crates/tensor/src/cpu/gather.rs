@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use half::{bf16, f16, slice::HalfFloatSliceExt};
+use bytemuck::{Pod, cast_slice};
+use half::{bf16, f16};
 use smallvec::SmallVec;
 use warpweft_kernels::{Axis, DType, View};
 use warpweft_runtime::{Buffer, Error, HostView, Result};
 
-use super::{scratch::Scratch, simd::vectorized};
+use super::{output::widen_half, scratch::Scratch, simd::vectorized};
 
 /// The rows of a [`Panel`]: the words in a cache line.
 const PANEL_ROWS: usize = 16;
@@ -188,14 +188,8 @@ impl Source {
             Elements::Bools(bools) => {
                 widen(&bools[address..], stride, out, runs, |byte| u32::from(byte != 0))
             }
-            Elements::Halves(halves) if stride == 1 => {
-                let halves = &halves[address..];
-                for (run, out) in out.chunks_mut(runs.0).enumerate() {
-                    halves[run * runs.1..][..out.len()].convert_to_f32_slice(cast_slice_mut(out));
-                }
-            }
             Elements::Halves(halves) => {
-                widen(&halves[address..], stride, out, runs, |half| half.to_f32().to_bits());
+                widen(&halves[address..], stride, out, runs, |half| widen_half(half.to_bits()).to_bits());
             }
         }
     }

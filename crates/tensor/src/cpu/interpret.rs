@@ -15,7 +15,7 @@ use super::{
     scratch::Scratch,
     steps,
     threads::GRAIN,
-    words,
+    wide, words,
 };
 
 /// A program with its inputs at hand and a register for each step. Threads share it.
@@ -52,7 +52,7 @@ pub(super) struct Interpreter<'a> {
 fn operands(op: Op) -> SmallVec<[u8; 3]> {
     match op {
         Op::Cast(a) | Op::Unary(_, a) => smallvec![a],
-        Op::Binary(_, a, b) => smallvec![a, b],
+        Op::Binary(_, a, b) | Op::Rank(_, a, b) => smallvec![a, b],
         Op::Select(condition, a, b) => smallvec![condition, a, b],
         _ => smallvec![],
     }
@@ -242,6 +242,7 @@ fn run<'a>(
             Op::Cast(a) => steps::cast(dtype_of(a), dtype, operand(a), target),
             Op::Unary(op, a) => steps::unary(op, dtype_of(a), operand(a), target),
             Op::Binary(op, a, b) => steps::binary(op, dtype_of(a), operand(a), operand(b), target),
+            Op::Rank(greatest, a, b) => wide::rank(greatest, dtype_of(a), operand(a), operand(b), target),
             Op::Select(condition, a, b) => steps::select(operand(condition), operand(a), operand(b), target),
         }
         if !matches!(op, Op::Input(_) | Op::Scalar(_)) {

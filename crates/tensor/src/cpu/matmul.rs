@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use warpweft_kernels::{DType, Product, Program, View};
 use warpweft_runtime::{HostView, Result};
 
-use super::{gather::on_host, map, output::Output, simd::vectorized, threads};
+use super::{gather::on_host, map, number::Number, output::Output, simd::vectorized, threads};
 
 /// About the number of multiplications that is worth a task of its own.
 const TASK: usize = 1 << 20;
@@ -80,6 +80,8 @@ pub(super) fn run(product: &Product, epilogue: &Program) -> Result<Output> {
     let mut sums = Output::new(epilogue.len, product.dtype())?;
     if epilogue.len > 0 {
         match product.dtype() {
+            DType::F32 if is_tiny(product) => multiply(product, sums.elements_mut::<f32>(), multiply_tiny),
+            DType::F64 if is_tiny(product) => multiply(product, sums.elements_mut::<f64>(), multiply_tiny),
             DType::F32 => multiply(product, sums.elements_mut::<f32>(), multiply_floats),
             DType::F64 => multiply(product, sums.elements_mut::<f64>(), multiply_floats),
             _ => multiply(product, sums.elements_mut(), |factors, [_, n, k], out, _, _| {
@@ -102,6 +104,7 @@ fn multiply<T: Pod + Send + Sync>(product: &Product, sums: &mut [T], kernel: Ker
     // `gemm` shares one product among threads well, unless a factor is a vector. Whole products share better.
     let is_vector = m == 1 || n == 1;
     let shares_each = floats
+        && !is_tiny(product)
         && !is_vector
         && (m * n).saturating_mul(k) >= 4 * TASK
         && product.matrices() < 4 * threads::count();
@@ -109,6 +112,7 @@ fn multiply<T: Pod + Send + Sync>(product: &Product, sums: &mut [T], kernel: Ker
         (true, _) => sums.len(),
         // Each element of the matrix is used once, so memory sets the pace.
         _ if is_vector => (TASK / 4 / k).max(1).next_multiple_of(if m * n > 256 { 256 } else { m * n }),
+        _ if is_tiny(product) => (TASK / 16 / k).next_multiple_of(n),
         (_, true) => (TASK / k).max(1).next_multiple_of(m * n),
         (_, false) => (TASK / k).max(1).next_multiple_of(n),
     };
@@ -124,6 +128,34 @@ fn multiply<T: Pod + Send + Sync>(product: &Product, sums: &mut [T], kernel: Ker
         }
     });
     Ok(())
+}
+
+/// Whether the right factor is so small that plain loops are done before `gemm` has begun.
+fn is_tiny(product: &Product) -> bool {
+    product.n <= 4 && product.k <= 8
+}
+
+/// The [`Kernel`] for those.
+fn multiply_tiny<T: Number>(
+    [a, b]: [Matrix<'_, T>; 2],
+    [_, n, k]: [usize; 3],
+    out: &mut [T],
+    _: usize,
+    _: bool,
+) {
+    let mut right = [[T::zeroed(); 4]; 8];
+    for (depth, right) in right[..k].iter_mut().enumerate() {
+        (0..n).for_each(|column| right[column] = b.values[column * b.stride + depth * b.k_stride]);
+    }
+    for (row, out) in out.chunks_exact_mut(n).enumerate() {
+        let mut sums = [T::zeroed(); 4];
+        for (depth, right) in right[..k].iter().enumerate() {
+            let left = a.values[row * a.stride + depth * a.k_stride];
+            sums = std::array::from_fn(|column| sums[column].plus(left.times(right[column])));
+        }
+        // A fixed count, or this would be a call to `memcpy`.
+        (0..4).filter(|&column| column < n).for_each(|column| out[column] = sums[column]);
+    }
 }
 
 /// The [`Kernel`] of f32 and f64.

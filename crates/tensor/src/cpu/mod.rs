@@ -17,6 +17,7 @@ mod map;
 mod matmul;
 mod number;
 mod output;
+mod quantized;
 mod random;
 mod reduce;
 mod rows;

@@ -6,13 +6,12 @@ pub(super) trait Number: Pod + PartialOrd + Send + Sync {
     /// What a long sum is kept in.
     type Total: Number;
 
+    const LEAST: Self;
+
     fn plus(self, other: Self) -> Self;
     fn times(self, other: Self) -> Self;
     fn to_total(self) -> Self::Total;
     fn from_total(total: Self::Total) -> Self;
-
-    /// A number that rises with the value: the zeros are equal, and every NaN is above infinity.
-    fn rank(self) -> u64;
 
     #[inline(always)]
     fn is_nan(self) -> bool {
@@ -21,10 +20,12 @@ pub(super) trait Number: Pod + PartialOrd + Send + Sync {
 }
 
 macro_rules! numbers {
-    ($($type:ident in $total:ident: $plus:path, $times:path, $rank:expr;)*) => {$(
+    ($($type:ident in $total:ident: $plus:path, $times:path, $least:ident;)*) => {$(
         #[allow(clippy::unnecessary_cast, trivial_numeric_casts, reason = "most types are their own total")]
         impl Number for $type {
             type Total = $total;
+
+            const LEAST: Self = Self::$least;
 
             #[inline(always)]
             fn plus(self, other: Self) -> Self {
@@ -45,32 +46,34 @@ macro_rules! numbers {
             fn from_total(total: $total) -> Self {
                 total as Self
             }
-
-            #[inline(always)]
-            fn rank(self) -> u64 {
-                $rank(self.into())
-            }
         }
     )*};
 }
 
 numbers! {
-    u32 in u32: u32::wrapping_add, u32::wrapping_mul, signed_rank;
-    i32 in i32: i32::wrapping_add, i32::wrapping_mul, signed_rank;
-    i64 in i64: i64::wrapping_add, i64::wrapping_mul, signed_rank;
-    f32 in f64: std::ops::Add::add, std::ops::Mul::mul, float_rank;
-    f64 in f64: std::ops::Add::add, std::ops::Mul::mul, float_rank;
+    u32 in u32: u32::wrapping_add, u32::wrapping_mul, MIN;
+    i32 in i32: i32::wrapping_add, i32::wrapping_mul, MIN;
+    i64 in i64: i64::wrapping_add, i64::wrapping_mul, MIN;
+    f32 in f64: std::ops::Add::add, std::ops::Mul::mul, NEG_INFINITY;
+    f64 in f64: std::ops::Add::add, std::ops::Mul::mul, NEG_INFINITY;
 }
 
-#[inline(always)]
-fn signed_rank(value: i64) -> u64 {
-    value.cast_unsigned() ^ 1 << 63
+macro_rules! orders {
+    ($($name:ident: $float:ident in $bits:ident;)*) => {$(
+        /// A number that rises with the float that has these `bits`: the zeros are equal, and every NaN is above infinity.
+        #[inline(always)]
+        pub(super) fn $name(bits: $bits) -> $bits {
+            const SIGN: $bits = 1 << ($bits::BITS - 1);
+            let size = bits & !SIGN;
+            let order = if bits == size { SIGN | size } else { SIGN - size };
+            if size > $float::INFINITY.to_bits() { $bits::MAX } else { order }
+        }
+    )*};
 }
 
-#[inline(always)]
-fn float_rank(value: f64) -> u64 {
-    let size = value.abs().to_bits().cast_signed();
-    if value.is_nan() { u64::MAX } else { signed_rank(if value < 0.0 { -size } else { size }) }
+orders! {
+    float_order: f32 in u32;
+    double_order: f64 in u64;
 }
 
 /// Calls the generic `$function` with the [`Number`] that is `$dtype`'s widened type.

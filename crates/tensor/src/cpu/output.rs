@@ -70,7 +70,18 @@ pub(super) fn load(dtype: DType, bytes: &[u8], values: &mut [f32]) {
                 *value = f32::from_bits(u32::from(bits) << 16);
             })
         }
-        DType::F16 => cast_slice::<u8, f16>(bytes).convert_to_f32_slice(values),
+        DType::F16 => vectorized!(for (value, &bits) in values.iter_mut().zip(cast_slice(bytes)) {
+            *value = widen_half(bits);
+        }),
         _ => values.copy_from_slice(cast_slice(bytes)),
     }
+}
+
+/// The value of the f16 with these `bits`, in a form that loops vectorise. No subnormal f32 is met on the way, since those are slow.
+#[inline(always)]
+pub(super) fn widen_half(bits: u16) -> f32 {
+    let (sign, size) = (u32::from(bits & 0x8000) << 16, u32::from(bits & 0x7fff));
+    let normal = (size << 13) + if size >= 0x7c00 { 224 << 23 } else { 112 << 23 };
+    let subnormal = (size.cast_signed() as f32 / 16_777_216.0).to_bits();
+    f32::from_bits(sign | if size < 0x400 { subnormal } else { normal })
 }

@@ -11,6 +11,7 @@ use super::{
     map,
     matmul::{self, multiply_floats},
     output::{Output, load},
+    quantized,
     simd::{dot, vectorized},
     threads::{self, GRAIN},
 };
@@ -90,9 +91,25 @@ pub(super) fn dequantize(matrix: &Matrix) -> Result<Output> {
 pub(super) fn project(projection: &Projection, epilogue: &Program) -> Result<Output> {
     let (matrix @ &Matrix { rows, columns, .. }, count) = (&projection.matrix, projection.count());
     let (mut sums, vectors) = (Output::new(rows * count, DType::F32)?, on_host::<f32>(&projection.vectors)?);
+    let arranged: Vec<_> = match matrix.format {
+        Format::Quantized(quantization) if count < GEMM_VECTORS => {
+            vectors.chunks_exact(columns).map(|vector| quantized::Vector::new(quantization, vector)).collect()
+        }
+        _ => Vec::new(),
+    };
     with_bytes(matrix, |bytes| {
         threads::for_chunks(sums.elements_mut::<f32>(), PANEL.div_ceil(columns) * count, &|start, sums| {
             let (first, is_gemm) = (start / count, count >= GEMM_VECTORS);
+            if !arranged.is_empty() {
+                let (rows, mut work) =
+                    (bytes[first * matrix.pitch()..].chunks_exact(matrix.pitch()), Default::default());
+                for (sums, row) in sums.chunks_exact_mut(count).zip(rows) {
+                    sums.iter_mut()
+                        .zip(&arranged)
+                        .for_each(|(sum, vector)| *sum = vector.times(cast_slice(row), &mut work));
+                }
+                return;
+            }
             let mut values = vec![0.0; if is_gemm { sums.len() / count } else { 1 } * columns];
             if is_gemm {
                 decode(matrix, bytes, first, &mut values);

@@ -5,7 +5,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use warpweft_kernels::{Binary, DType, Unary};
 
-use super::simd::vectorized;
+use super::{number::float_order, simd::vectorized};
 
 #[inline(always)]
 fn map<A: Pod, R: Pod>(a: &[u32], out: &mut [u32], function: impl Fn(A) -> R) {
@@ -26,6 +26,16 @@ pub(super) fn select(condition: &[u32], a: &[u32], b: &[u32], out: &mut [u32]) {
     let pairs = cast_slice::<u32, u64>(a).iter().zip(cast_slice::<u32, u64>(b));
     for ((out, &holds), (&x, &y)) in cast_slice_mut::<u32, u64>(out).iter_mut().zip(condition).zip(pairs) {
         *out = if holds != 0 { x } else { y };
+    }
+}
+
+pub(super) fn rank(greatest: bool, dtype: DType, values: &[u32], places: &[u32], out: &mut [u32]) {
+    let ranked = |order: u32, place: u32| u64::from(order ^ 1 << 31) << 32 | u64::from(!place);
+    let flip = if greatest { 0 } else { u32::MAX };
+    match dtype.widened() {
+        DType::F32 => zip(values, places, out, |x: u32, at| ranked(float_order(x ^ flip << 31), at)),
+        DType::I32 => zip(values, places, out, |x: u32, at| ranked(x ^ flip ^ 1 << 31, at)),
+        _ => zip(values, places, out, |x: u32, at| ranked(x ^ flip, at)),
     }
 }
 

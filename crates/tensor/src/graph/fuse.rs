@@ -195,6 +195,7 @@ impl Group {
                 Function::Unary(op) => program.push(kernels::Op::Unary(op, a), dtype),
                 Function::Binary(op) => program.push(kernels::Op::Binary(op, a, b), dtype),
                 Function::Select => program.push(kernels::Op::Select(a, b, c), dtype),
+                Function::Rank(greatest) => program.push(kernels::Op::Rank(greatest, a, b), dtype),
                 Function::Index => program.with_scalars(kernels::Op::Index, &[0], dtype),
                 Function::Uniform([low, high, stream]) => {
                     program.with_scalars(kernels::Op::Uniform, &[0, low, high, stream], dtype)

@@ -36,6 +36,8 @@ pub(crate) enum Function {
     Unary(Unary),
     Binary(Binary),
     Select,
+    /// Of a value and its position: true to favour the greatest.
+    Rank(bool),
     /// The flat index.
     Index,
     Uniform([u32; 3]),

@@ -17,6 +17,10 @@ pub(super) const MAX_TAPS: usize = 1 << 15;
 const DIRECT_FILTERS: usize = 32;
 const DIRECT_TAPS: usize = 4096;
 
+/// So are up to this many filters of several channels, if there are enough results to keep a GPU busy with a few each.
+const DIRECT_DEEP_FILTERS: usize = 8;
+const DIRECT_RESULTS: usize = 1 << 17;
+
 /// How a convolution's weights meet its images.
 #[derive(Clone, Copy)]
 pub(super) struct Plan {
@@ -86,8 +90,15 @@ impl Tensor {
         }
 
         let geometry = Geometry { images, groups, channels, filters, slides };
-        let is_direct = !dtype.is_float()
-            || (channels == 1 && filters <= DIRECT_FILTERS && geometry.depth() <= DIRECT_TAPS);
+        let has_few_filters = match channels {
+            1 => filters <= DIRECT_FILTERS,
+            _ => {
+                filters <= DIRECT_DEEP_FILTERS
+                    && geometry.out_len() >= DIRECT_RESULTS
+                    && geometry.suits_columns()
+            }
+        };
+        let is_direct = !dtype.is_float() || (has_few_filters && geometry.depth() <= DIRECT_TAPS);
         let multiple = self
             .device()
             .as_gpu()

@@ -125,8 +125,8 @@ fn product(factors: [Tensor; 2], shape: &[usize]) -> Result<Tensor> {
         } else if len > room {
             let axis = shape.iter().position(|&size| size > 1).expect("it is large");
             (axis, factors[usize::from(axis == columns)].ranges(axis, room / (len / shape[axis])))
-        } else if dtype == DType::I64 {
-            return long_product(factors);
+        } else if dtype == DType::I64 || wastes_tiles(&factors, len) {
+            return summed(factors)?.reshape(shape);
         } else {
             return Tensor::of_kernel(OP, dtype, shape, Kernel::Matmul, factors);
         };
@@ -142,7 +142,36 @@ fn product(factors: [Tensor; 2], shape: &[usize]) -> Result<Tensor> {
     }
 }
 
-/// No engine has i64, so the products are fused into a sum.
-fn long_product([a, b]: [Tensor; 2]) -> Result<Tensor> {
-    (a.unsqueeze(-1)? * b.unsqueeze(-3)?)?.sum(-2)
+/// Whether a GPU's tiles would be mostly padding, as for many tiny products or a large one with a vector; or the CPU would
+/// widen a matrix of halves only to use each once.
+fn wastes_tiles([a, b]: &[Tensor; 2], results: usize) -> bool {
+    let ([.., m, k], [.., n]) = (a.shape(), b.shape()) else { return false };
+    let is_tiny = m.min(n) * k <= 32 && *m.min(n) <= 8 && results >= 1 << 16;
+    let (terms, larger) =
+        (results.saturating_mul(*k), if a.distinct_len() > b.distinct_len() { a } else { b });
+    let has_vector = (*m == 1 || *n == 1) && terms >= 1 << 22 && larger.distinct_len() >= terms;
+    if a.device().as_gpu().is_some() {
+        is_tiny || has_vector
+    } else {
+        has_vector && larger.dtype().size() == 2
+    }
+}
+
+/// The products fused into a sum, which reads the larger factor in the order of its memory. No engine has i64.
+fn summed([a, b]: [Tensor; 2]) -> Result<Tensor> {
+    let (rows, columns) = (a.rank() - 2, a.rank() - 1);
+    let (larger, depth) = if a.distinct_len() > b.distinct_len() { (&a, columns) } else { (&b, rows) };
+    let across = rows + columns - depth;
+    let is_along_k =
+        larger.shape()[across] == 1 || larger.layout.strides[depth] <= larger.layout.strides[across];
+    // With K in the middle, a column on the right stands first, so that the other factor's rows lie last.
+    let (terms, axis) = match is_along_k {
+        true => ([a.unsqueeze(-2)?, b.t()?.unsqueeze(-3)?], -1),
+        false if b.shape()[columns] == 1 => ([a.t()?, b], -2),
+        false => ([a.unsqueeze(-1)?, b.unsqueeze(-3)?], -2),
+    };
+    let shape = broadcast_shapes(terms[0].shape(), terms[1].shape()).expect("the factors fit each other");
+    check_shape(OP, &shape)?;
+    let [left, right] = terms.map(|factor| factor.expand(&shape).cast(factor.dtype().widened()));
+    (left? * right?)?.sum(axis)
 }

@@ -1,6 +1,6 @@
 //! Softmax and the norms. All are computed in f32 or wider, and integers and bools give f32.
 
-use warpweft_kernels::{MAX_ROW, RowOp};
+use warpweft_kernels::{HELD_ROW, MAX_ROW, RowOp};
 
 use crate::{Axis, DType, Result, Tensor, axes::resolve, error::invalid, grad::Saved, graph::Kernel};
 
@@ -198,7 +198,7 @@ impl Tensor {
     /// [`Self::wide_rows`] in this tensor's own type, which is a float.
     fn normalized(&self, name: &'static str, op: RowOp, axis: usize, epsilon: f64) -> Result<Self> {
         // Cast before transposing back, so that the cast is the kernel's epilogue.
-        match self.has_short_rows(axis) {
+        match self.has_rows_for_one_kernel(axis) {
             true => {
                 self.transpose(axis, -1)?.rows(name, op, epsilon)?.cast(self.dtype())?.transpose(axis, -1)
             }
@@ -208,19 +208,21 @@ impl Tensor {
 
     /// `op` along `axis` of these floats, in their widened type.
     fn wide_rows(&self, name: &'static str, op: RowOp, axis: usize, epsilon: f64) -> Result<Self> {
-        if axis + 1 == self.rank() && self.has_short_rows(axis) {
+        if axis + 1 == self.rank() && self.has_rows_for_one_kernel(axis) {
             return self.rows(name, op, epsilon);
         }
         let x = self.cast(self.dtype().widened())?;
         match op {
             _ if x.is_empty() => Ok(x),
             RowOp::Softmax => {
-                let grown = (x - self.detach().max_keepdim(axis)?)?.exp()?;
-                &grown / grown.sum_keepdim(axis)?
+                // Computing it twice is faster than storing it.
+                let peak = self.detach().max_keepdim(axis)?;
+                let grown = || (&x - &peak)?.exp();
+                grown()? / grown()?.sum_keepdim(axis)?
             }
             RowOp::LogSoftmax => {
-                let lowered = (x - self.detach().max_keepdim(axis)?)?;
-                &lowered - lowered.exp()?.sum_keepdim(axis)?.log()?
+                let peak = self.detach().max_keepdim(axis)?;
+                (&x - &peak)? - (&x - &peak)?.exp()?.sum_keepdim(axis)?.log()?
             }
             RowOp::Standardize | RowOp::RootMeanSquare => {
                 let centred = x.centred(op, axis)?;
@@ -237,11 +239,12 @@ impl Tensor {
         (self.square()?.mean_keepdim(axis)? + epsilon)?.rsqrt()
     }
 
-    /// Whether one kernel can hold each row along `axis`, and read it without waste. Otherwise reductions and
-    /// elementwise passes do the work, which spread a long row over the whole device and read in order.
-    fn has_short_rows(&self, axis: usize) -> bool {
+    /// Whether a workgroup can take each row along `axis`, and read it without waste. Otherwise reductions and
+    /// elementwise passes do the work, which spread a few long rows over the whole device and read in order.
+    fn has_rows_for_one_kernel(&self, axis: usize) -> bool {
         let (size, stride) = (self.shape()[axis], self.layout.strides[axis]);
-        let fits = size <= MAX_ROW.min(self.device().room(DType::F64)) && self.dtype() != DType::F64;
+        let longest = if self.len() / size.max(1) >= 32 { MAX_ROW } else { HELD_ROW };
+        let fits = size <= longest.min(self.device().room(DType::F64)) && self.dtype() != DType::F64;
         fits && !self.is_empty() && (stride <= 1 || size <= 16 || self.len() <= 1 << 16)
     }
 

@@ -164,8 +164,7 @@ impl Tensor {
         }
 
         // With the axes in the order of memory, a transposed input is read straight through, and can be fused.
-        let mut order: Dims = (0..rank).collect();
-        order.sort_by_key(|&axis| Reverse(self.layout.strides[axis].wrapping_sub(1)));
+        let order = self.memory_order();
         let mut result = self.with_layout(self.layout.permuted(order.iter().copied()));
 
         // Each run of neighbouring axes takes one pass, the innermost first.
@@ -179,8 +178,19 @@ impl Tensor {
             result = Self::of_kernel(name, dtype, &shape, Kernel::Reduce(op, seen), [result])?;
             end = first;
         }
-        let back =
-            (0..rank).map(|axis| order.iter().position(|&moved| moved == axis).expect("it is a permutation"));
-        result.with_layout(result.layout.permuted(back)).cast(dtype)
+        result.restored(&order).cast(dtype)
+    }
+
+    /// The axes from the farthest apart in memory to the nearest, with broadcast ones first.
+    pub(super) fn memory_order(&self) -> Dims {
+        let mut order: Dims = (0..self.rank()).collect();
+        order.sort_by_key(|&axis| Reverse(self.layout.strides[axis].wrapping_sub(1)));
+        order
+    }
+
+    /// Undoes the permutation `order`, with no gradient.
+    pub(super) fn restored(&self, order: &[usize]) -> Self {
+        let place = |axis| order.iter().position(|&moved| moved == axis).expect("it is a permutation");
+        self.with_layout(self.layout.permuted((0..order.len()).map(place)))
     }
 }

@@ -1,9 +1,14 @@
-//! Reductions that take two passes: where an extreme lies, variances, and the log of a sum of exponentials.
+//! Reductions that are made of others: where an extreme lies, variances, and the log of a sum of exponentials.
 
 use warpweft_kernels::Reduction;
 
 use super::reduce::{has, reductions};
-use crate::{Axes, Result, Tensor, error::invalid, layout::Dims};
+use crate::{
+    Axes, DType, Result, Tensor,
+    error::invalid,
+    graph::{Function, Op, Source},
+    layout::Dims,
+};
 
 /// Defines a spread that drops its axes and one that keeps them.
 macro_rules! spreads {
@@ -67,6 +72,16 @@ impl Tensor {
         let sizes: Dims =
             (0..self.rank()).map(|axis| if has(mask, axis) { self.shape()[axis] } else { 1 }).collect();
         let positions = Self::positions(name, self.count(mask), self.device())?.reshape(sizes)?;
+        if self.dtype().size() < 8 {
+            // With the axes in the order of memory, a transposed input is read straight through.
+            let (order, positions) = (self.memory_order(), positions.expand(self.shape()));
+            let [values, positions] =
+                [self, &positions].map(|it| it.with_layout(it.layout.permuted(order.iter().copied())));
+            let (shape, sources) = (values.layout.shape.clone(), [values, positions].map(Source::of));
+            let ranking = Op::Map(Function::Rank(op == Reduction::Max), sources.into());
+            let ranks = Self::lazy(name, self.device(), DType::I64, &shape, ranking)?.restored(&order);
+            return ranks.extreme(name, Reduction::Max, mask)?.cast(DType::U32)?.xor(u32::MAX);
+        }
         self.reaches(&self.extreme(name, op, mask)?)?.where_cond(positions, u32::MAX)?.extreme(
             name,
             Reduction::Min,

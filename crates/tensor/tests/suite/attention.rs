@@ -30,6 +30,8 @@ fn many_queries(device: &Device) -> Outcome {
     ] {
         Case { causal, place: Place::PADDED, ..case(sizes) }.check(device)?;
     }
+    // So few queries that their keys are split.
+    Case { causal: true, scale: 9.0, ..case([1, 1, 1, 9, 800, 16]) }.check(device)?;
     Case { scale: 20.0, ..case([1, 2, 2, 40, 70, 16]) }.check(device)?;
     Case { masked: true, causal: true, scale: 20.0, ..case([2, 2, 1, 19, 37, 16]) }.check(device)
 }
@@ -101,7 +103,9 @@ fn scores_are_never_stored(config: GpuConfig) -> Outcome {
     let x = ones.on(&device)?.reshape([1, 600, 2, 8])?.transpose(1, 2)?;
     let joined = x.attention(&x, &x, Attention::new())?.transpose(1, 2)?.reshape([1, 600, 16])?;
     assert_close(&joined, &ones, [1e-6, 0.0], "equal values");
-    assert_eq!((gpu.stats().dispatches, gpu.stats().memory.peak_live), (1, 2 * 600 * 16 * 4));
+    // A large GPU splits the keys in two. The scores would be 75 times the input.
+    let (dispatches, bytes) = (gpu.stats().dispatches, gpu.stats().memory.peak_live);
+    assert!(dispatches <= 2 && bytes <= 5 * 600 * 16 * 4, "{dispatches} dispatches, {bytes} bytes");
     Ok(())
 }
 

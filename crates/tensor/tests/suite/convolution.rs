@@ -12,6 +12,7 @@ use crate::{
 on_every_backend!(
     random_settings_with_gradients,
     every_configuration,
+    few_filters_are_applied_directly,
     a_pool_keeps_nan_and_ignores_its_padding,
     empty_batches
 );
@@ -32,6 +33,19 @@ pub(crate) fn check_gradients(case: Convolution, place: Place, device: &Device) 
         ("transposed", case),
     );
     Ok(())
+}
+
+fn few_filters_are_applied_directly(device: &Device) -> Outcome {
+    let depthwise = Convolution {
+        groups: 3,
+        taps: [5, 2],
+        stride: [2, 3],
+        dilation: [1, 2],
+        ..Convolution::new(2, 1, 2, [23, 41], DType::F32)
+    };
+    depthwise.check(None, device)?;
+    Convolution { groups: 2, taps: [2, 1], ..Convolution::new(2, 2, 3, [108, 101], DType::F16) }
+        .check(None, device)
 }
 
 fn random_settings_with_gradients(device: &Device) -> Outcome {

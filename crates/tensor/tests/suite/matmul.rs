@@ -26,6 +26,7 @@ on_every_backend!(
     special_values_stay_in_their_rows,
     epilogues,
     permuted_output,
+    products_that_would_waste_tiles,
 );
 // With bounds checks, a software driver is too slow for two billion multiply-adds.
 stamp!(large_ragged_factors: cpu &Device::cpu(), gpu &GPU);
@@ -196,6 +197,20 @@ fn permuted_output(device: &Device) -> Outcome {
         let bias = Array::counting(&wanted.shape[1..], DType::F32);
         let result = a.on(device)?.matmul(&b.on(device)?)?.permute(order)?.add(bias.on(device)?)?;
         assert_exact(&result, &wanted.zip(&bias, |x, y| x + y), (order, k));
+    }
+    Ok(())
+}
+
+fn products_that_would_waste_tiles(device: &Device) -> Outcome {
+    Case::new(&[7300, 3, 2], &[7300, 2, 3]).with_bias_and_relu().check(device)?;
+    Case::new(&[17_000, 3], &[3, 4]).placed([Place::TRANSPOSED; 2]).check(device)?;
+    // A matrix whose every row is a multiple of one, so that the reference is cheap.
+    let [rows, columns] = [(2051, 1), (2052, 2)].map(|(len, seed)| Array::whole(&[len, 1], DType::F16, seed));
+    let matrix = rows.on(device)?.mul(columns.on(device)?.t()?)?.eval()?;
+    for (matrix, left, right) in [(&matrix, &rows, &columns), (&matrix.t()?, &columns, &rows)] {
+        let (vector, wanted) = (right.on(device)?, left.matmul(&right.t().matmul(right)).typed(DType::F32));
+        assert_exact(&matrix.matmul_wide(&vector)?, &wanted, "on the right");
+        assert_exact(&vector.t()?.matmul_wide(&matrix.t()?)?, &wanted.t(), "on the left");
     }
     Ok(())
 }

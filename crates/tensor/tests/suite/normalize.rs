@@ -13,6 +13,7 @@ on_every_backend!(
     softmax_along_other_axes,
     softmax_special_rows,
     layer_norm_special_rows,
+    many_long_rows,
     weight_and_bias,
     halves_and_integers,
 );
@@ -93,6 +94,50 @@ fn layer_norm_special_rows(device: &Device) -> Outcome {
         assert_exact(&values.on(device)?.layer_norm(None, None, 1e-12)?, &values.standardize(1e-12), len);
         assert_eq!(values.on(device)?.slice(0)?.var(0, 1)?.to_scalar::<f32>()?, 0.0);
     }
+    Ok(())
+}
+
+/// These are read twice by one kernel. The first rows are special, each by its second value and by all its others.
+fn many_long_rows(device: &Device) -> Outcome {
+    const LOW: f64 = f64::NEG_INFINITY;
+    let rows = |len: usize, special: &[[f64; 2]]| {
+        let mut values = Array::random(&[32, len], DType::F32, -8.0..8.0, 1);
+        for (row, &[second, others]) in values.values.chunks_mut(len).zip(special) {
+            row.fill(others);
+            row[1] = second;
+        }
+        values
+    };
+    let values = rows(
+        8195,
+        &[[1e3, 999.0], [0.0, LOW], [LOW, LOW], [f64::NAN, 0.0], [-LOW, 0.0], [f32::MIN.into(); 2]],
+    );
+    assert_close(&values.on(device)?.softmax(1)?, &values.softmax(1), SOFTMAX, "softmax");
+    let values = rows(8200, &[[1e3, 999.0]]);
+    assert_close(
+        &values.on(device)?.log_softmax(1)?,
+        &values.softmax(1).map(f64::ln),
+        [1e-6, 1e-6],
+        "its log",
+    );
+
+    let values = rows(9004, &[[1000.1f32.into(); 2], [f64::NAN, 1.0], [1e6, 0.0]]);
+    assert_close(
+        &values.on(device)?.layer_norm(None, None, 1e-5)?,
+        &values.standardize(1e-5),
+        [1e-5, 2e-6],
+        "layer norm",
+    );
+    let far = Array::random(&[32, 9004], DType::F32, 9999.0..10_001.0, 1);
+    assert_close(
+        &far.on(device)?.layer_norm(None, None, 1e-5)?,
+        &far.standardize(1e-5),
+        [0.0, 5e-3],
+        "far from 0",
+    );
+    let values = rows(8195, &[]);
+    let wanted = values.zip(&values.map(|x| x * x).mean(&[1]), |x, mean| x / mean.sqrt());
+    assert_close(&values.on(device)?.rms_norm(None, 0.0)?, &wanted, LAYER_NORM, "RMS norm");
     Ok(())
 }
 

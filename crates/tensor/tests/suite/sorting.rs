@@ -12,6 +12,8 @@ on_every_backend!(
     special_values_sort_by_the_rules,
     a_view_of_a_row_is_sorted,
     argmax_finds_nan_and_counts_through_its_axes,
+    extremes_of_every_type_are_the_first_of_their_ties,
+    the_first_few_of_long_rows,
     nonzeros_are_listed,
 );
 
@@ -48,7 +50,10 @@ fn rows_of_every_length(device: &Device) -> Outcome {
         ([700, 1], DType::I32),
         ([3000, 7], DType::F32),
         ([5, 3001], DType::I64),
-        ([2, 1 << 18], DType::F32),
+        ([11, 300], DType::F32),
+        ([2, 4096], DType::U32),
+        ([3, 5000], DType::F32),
+        ([2, 1 << 17], DType::F32),
     ] {
         let values = Array::whole(&shape, dtype, 1);
         check_rows(&values.placed(Place::TRANSPOSED, device)?, &values)?;
@@ -82,6 +87,47 @@ fn argmax_finds_nan_and_counts_through_its_axes(device: &Device) -> Outcome {
     assert_eq!(Tensor::full([10], f32::INFINITY, device)?.argmin(0)?.to_scalar::<u32>()?, 0);
     let cube = Tensor::from_slice(&[0, 1, 9, 2, 3, 7, 9, 4], [2, 2, 2], device)?;
     assert_eq!(cube.argmax([0, 2])?.to_vec::<u32>()?, [3, 0]);
+    Ok(())
+}
+
+fn extremes_of_every_type_are_the_first_of_their_ties(device: &Device) -> Outcome {
+    for (dtype, ends) in [
+        (DType::F32, [f64::NEG_INFINITY, -0.0, 0.0, f32::MAX.into()]),
+        (DType::I32, [i32::MIN.into(), -1.0, 0.0, i32::MAX.into()]),
+        (DType::U32, [0.0, 1.0, 2f64.powi(31), u32::MAX.into()]),
+    ] {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let values = Array::from_fn(&[90, 4], dtype, |_| ends[rng.usize(..4)]);
+        let first = |values: &Array, sign: f64| -> Vec<u32> {
+            let best = |row: &[f64]| {
+                (1..row.len()).fold(0, |best, at| if sign * row[at] > sign * row[best] { at } else { best })
+            };
+            values.values.chunks(values.shape[1]).map(|row| best(row) as u32).collect()
+        };
+        let x = values.placed(if dtype == DType::I32 { Place::TRANSPOSED } else { Place::DENSE }, device)?;
+        assert_eq!(x.argmax(1)?.to_vec::<u32>()?, first(&values, 1.0), "{dtype}");
+        assert_eq!(x.argmin(0)?.to_vec::<u32>()?, first(&values.t(), -1.0), "{dtype}");
+    }
+    Ok(())
+}
+
+/// The rows end one past a whole span, so that their last has fewer values than are kept.
+fn the_first_few_of_long_rows(device: &Device) -> Outcome {
+    let values = Array::random(&[2, 40 * 1024 + 1], DType::I32, -9999.0..9999.0, 1);
+    let (found, places) = values.on(device)?.topk(50, 1, true)?;
+    for (at, row) in values.values.chunks(values.shape[1]).enumerate() {
+        let mut order: Vec<_> = (0..row.len() as u32).collect();
+        order.sort_by_key(|&place| -row[place as usize] as i32);
+        assert_eq!(places.slice(at)?.to_vec::<u32>()?, order[..50]);
+        assert!(
+            found
+                .slice(at)?
+                .to_vec::<i32>()?
+                .iter()
+                .zip(order)
+                .all(|(&value, place)| f64::from(value) == row[place as usize])
+        );
+    }
     Ok(())
 }
 

@@ -20,10 +20,7 @@ fn quad_of(batch: u32, slot: u32, token: u32, quad: u32) -> vec4<f32> {
     return select(eight.low, eight.high, quad % 2u == 1u);
 }
 
-{% if pairing.is_some() %}
-// The sine and the cosine of pair `pair` at position `at`.
-fn turn(pair: u32, at: u32) -> vec2<f32> { return sin_cos(reduce_angle(sealed_f32(f32(at) * frequencies[pair]))); }
-{% endif %}
+{% include "kernels/attention/rotary.wgsl" %}
 
 fn put(is_key: bool, at: u32, word: u32) {
     if is_key { keys[at] = word; } else { values[at] = word; }
@@ -39,21 +36,8 @@ fn run(group: u32, thread: u32) {
     let is_turned = slot < p.heads + p.kv_heads;
 
     var value = quad_of(batch, slot, token, quad);
-    {%- match pairing %}
-    {%- when Some(Pairing::Halves) %}
     let other = quad_of(batch, slot, token, (quad + RUNS) % QUADS);
-    if is_turned {
-        {% for lane in 0..4 %}let turn{{lane}} = turn(quad % RUNS * 4u + {{lane}}u, at); {% endfor %}
-        value = value * vec4(turn0.y, turn1.y, turn2.y, turn3.y)
-            + select(other, -other, quad < RUNS) * vec4(turn0.x, turn1.x, turn2.x, turn3.x);
-    }
-    {%- when Some(Pairing::Neighbours) %}
-    if is_turned {
-        let turns = vec4(turn(quad * 2u, at), turn(quad * 2u + 1u, at));
-        value = value * turns.yyww + vec4(-value.y, value.x, -value.w, value.z) * turns.xxzz;
-    }
-    {%- when None %}
-    {%- endmatch %}
+    if is_turned { value = turned(value, other, quad, at); }
 
     {%- if cache == KvFormat::Q8 %}
     // As bits, so that a NaN wins.

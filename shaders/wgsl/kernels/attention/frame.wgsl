@@ -26,8 +26,29 @@ fn out_row(query: Query) -> u32 { return (query.batch * p.queries + query.token)
 // The first query of a workgroup that takes `size` of one head. Later ones see more keys, and so start first.
 fn first_of_tile(group: u32, size: u32) -> Query {
     let tiles = (p.queries + size - 1u) / size;
-    return query_at(group / tiles / p.heads, group / tiles % p.heads, (tiles - 1u - group % tiles) * size);
+    let tile = group / p.splits;
+    return query_at(tile / tiles / p.heads, tile / tiles % p.heads, (tiles - 1u - tile % tiles) * size);
 }
+
+// The first key of part `split` of `limit` keys, in whole steps, and its end. They are cut here, since a replay's keys grow.
+fn part_of(limit: u32, split: u32, step: u32) -> vec2<u32> {
+    let part = (limit + p.splits * step - 1u) / (p.splits * step) * step;
+    return vec2(split * part, min((split + 1u) * part, limit));
+}
+
+{% if partial -%}
+// The keys are split, so results are parts for `merge.wgsl`: sums as they are, and then their state.
+fn final_factor(total: f32) -> f32 { return 1.0; }
+fn first_result(query: Query, split: u32) -> u32 { return (out_row(query) * p.splits + split) * (RUNS * 8u + 4u); }
+
+fn store_state(query: Query, split: u32, reference: f32, total: f32) {
+    store(first_result(query, split) + RUNS * 8u, vec4(reference, total, 0.0, 0.0));
+}
+{%- else -%}
+fn final_factor(total: f32) -> f32 { return reciprocal(total); }
+fn first_result(query: Query, split: u32) -> u32 { return out_row(query) * RUNS * 8u; }
+fn store_state(query: Query, split: u32, reference: f32, total: f32) {}
+{%- endif %}
 
 // The scores of `query`'s products with `keys`.
 fn scored(query: Query, keys: vec4<u32>, products: vec4<f32>) -> vec4<f32> {

@@ -99,14 +99,16 @@ fn run(group: u32, thread: u32) {
     var reference = NO_REFERENCE;
     var total = 0.0;
 
-    let end = max(key_limit(tile.token + QUERIES - 1u), 1u);
+    let split = group % p.splits;
+    let part = part_of(max(key_limit(tile.token + QUERIES - 1u), 1u), split, KEYS);
+    let end = part.y;
     {%- for name in ["k", "v"] %}
     let {{name}}_first = {{name}}_row(tile.batch, tile.head / p.sharing, 0u);
     {%- for n in 0..loads %}
-    var {{name}}_held{{n}} = {{name}}_fetch({{name}}_first, 0u, end, thread + {{n}}u * THREADS);
+    var {{name}}_held{{n}} = {{name}}_fetch({{name}}_first, part.x, end, thread + {{n}}u * THREADS);
     {%- endfor %}
     {%- endfor %}
-    for (var key = 0u; key < end; key += KEYS) {
+    for (var key = part.x; key < end; key += KEYS) {
         {%- for name in ["k", "v"] %}
         {%- for n in 0..loads %}
         {{name}}_stage(thread + {{n}}u * THREADS, {{name}}_held{{n}});
@@ -155,13 +157,14 @@ fn run(group: u32, thread: u32) {
         workgroupBarrier();
     }
 
-    let factors = share(thread, vec4(0.0), reciprocal(total)).factors;
+    let factors = share(thread, vec4(0.0), final_factor(total)).factors;
+    if token < p.queries && member < 4u { store_state(query, split, reference, total); }
     {%- for j in 0..4 %}
     if (token ^ {{j}}u) < p.queries {
-        let row = out_row(query_at(tile.batch, tile.head, token ^ {{j}}u));
+        let first = first_result(query_at(tile.batch, tile.head, token ^ {{j}}u), split);
         {%- for c in 0..quads %}
         if member + {{c / 2}}u * TEAM < RUNS {
-            store((row * RUNS + member + {{c / 2}}u * TEAM) * 8u + {{c % 2 * 4}}u, sum{{j}}_{{c}} * factors[{{j}}]);
+            store(first + (member + {{c / 2}}u * TEAM) * 8u + {{c % 2 * 4}}u, sum{{j}}_{{c}} * factors[{{j}}]);
         }
         {%- endfor %}
     }

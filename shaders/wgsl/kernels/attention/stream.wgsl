@@ -2,7 +2,7 @@
 //
 // A workgroup takes one query of HEADS heads that share their keys, over one of `p.splits` parts of the keys. A team has
 // a member for each run of a row, so that a key is one coalesced load, and takes four keys a step. Each team keeps a
-// softmax of its own, and they are joined at the end. The parts are cut on the GPU, since a replay's keys keep growing.
+// softmax of its own, and they are joined at the end.
 const TEAM = {{team}}u;
 const TEAMS = THREADS / TEAM;
 const STEP = 4u * TEAMS;
@@ -29,7 +29,7 @@ fn team_sum(thread: u32, own: vec4<f32>) -> vec4<f32> {
     return sum;
 }
 
-// Joins the teams' sums for `query`, and stores them: finished, or as part `split` for `merge.wgsl`.
+// Joins the teams' sums for `query`, and stores them.
 fn join(thread: u32, query: Query, split: u32, reference: f32, total: f32, sums: Eight) {
     let team = thread / TEAM;
     workgroupBarrier();
@@ -50,15 +50,12 @@ fn join(thread: u32, query: Query, split: u32, reference: f32, total: f32, sums:
             sum += exchange[other * 2u * TEAM + thread];
             whole += totals[other];
         }
-        {%- if partial %}
-        let first = (out_row(query) * p.splits + split) * (RUNS * 8u + 4u);
-        store(first + thread * 4u, sum);
-        if thread == 0u { store(first + RUNS * 8u, vec4(highest, whole, 0.0, 0.0)); }
-        {%- else %}
-        store(out_row(query) * RUNS * 8u + thread * 4u, sum * reciprocal(whole));
-        {%- endif %}
+        store(first_result(query, split) + thread * 4u, sum * final_factor(whole));
+        if thread == 0u { store_state(query, split, highest, whole); }
     }
 }
+
+{% if let Some(fresh) = fresh %}{% include "kernels/attention/fresh.wgsl" %}{% endif %}
 
 fn run(group: u32, thread: u32) {
     let sets = p.heads / HEADS;
@@ -67,20 +64,44 @@ fn run(group: u32, thread: u32) {
     let split = group / sets / p.queries % p.splits;
     let batch = group / sets / p.queries / p.splits;
     let own = min(thread % TEAM, RUNS - 1u);
+    let k_first = k_row(batch, head / p.sharing, 0u);
+    let v_first = v_row(batch, head / p.sharing, 0u);
+    {%- if fresh.is_some() %}
+    let limit = min(position[0], p.keys);
+    take_fresh(thread, batch, head, limit);
+    if split == 0u && head % p.sharing == 0u && limit < p.keys && thread < RUNS {
+        k_store(k_first + limit * p.k_token, thread, fresh_run(HEADS, thread));
+        v_store(v_first + limit * p.v_token, thread, fresh_run(HEADS + 1u, thread));
+    }
+    {%- else %}
+    let limit = key_limit(token);
+    {%- endif %}
     {%- for h in 0..heads %}
-    let query{{h}} = query_at(batch, head + {{h}}u, token);
+    let query{{h}} = Query(batch, head + {{h}}u, token, limit);
     var q{{h}} = Eight();
-    if thread % TEAM < RUNS { q{{h}} = q_values(q_load(q_row(batch, head + {{h}}u, token), own)); }
+    if thread % TEAM < RUNS {
+        q{{h}} = {% if fresh.is_some() %}fresh_run({{h}}u, own){% else %}q_values(q_load(q_row(batch, head + {{h}}u, token), own)){% endif %};
+    }
     var sums{{h}} = Eight();
     var reference{{h}} = NO_REFERENCE;
     var total{{h}} = 0.0;
+    {%- if fresh.is_some() %}
+    {
+        // The first team begins with the new key.
+        let key = fresh_run(HEADS, own);
+        let score = team_sum(thread, vec4(dot_add(q{{h}}.high, key.high, dot_add(q{{h}}.low, key.low, 0.0)))).x * p.scale;
+        if split == 0u && thread < TEAM {
+            reference{{h}} = next_reference(NO_REFERENCE, score);
+            total{{h}} = exp2(score - reference{{h}});
+            let value = fresh_run(HEADS + 1u, own);
+            sums{{h}} = Eight(value.low * total{{h}}, value.high * total{{h}});
+        }
+    }
+    {%- endif %}
     {%- endfor %}
 
-    let limit = key_limit(token);
-    let part = (limit + p.splits * STEP - 1u) / (p.splits * STEP) * STEP;
-    let k_first = k_row(batch, head / p.sharing, 0u);
-    let v_first = v_row(batch, head / p.sharing, 0u);
-    for (var key = split * part; key < min((split + 1u) * part, limit); key += STEP) {
+    let part = part_of(limit, split, STEP);
+    for (var key = part.x; key < part.y; key += STEP) {
         let keys = key + thread / TEAM + vec4(0u, 1u, 2u, 3u) * TEAMS;
         {%- for name in ["k", "v"] %}
         {%- for i in 0..4 %}

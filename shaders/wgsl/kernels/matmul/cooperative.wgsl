@@ -7,7 +7,9 @@
 // reach the epilogue through workgroup memory, one matrix a subgroup at a time.
 //
 // A second buffer measured slower, because on NVIDIA's driver a second workgroup runs on a multiprocessor only
-// while each uses under 24 KiB. That driver also refuses to load matrices from an array of another type.
+// while each uses under 24 KiB. On a queue that only computes, which lifts that limit, slabs twice as deep measured a fifth faster.
+// One large workgroup with two buffers and its matrices loaded a step ahead gained a twentieth on one layout and lost it on
+// another. That driver also refuses to load matrices from an array of another type.
 {% let matrix = "coop_mat{0}x{0}"|format(tile.size) %}
 const SIZE = {{tile.size}}u;
 const LANES = {{tile.lanes}}u;
@@ -47,13 +49,13 @@ fn {{name}}_stage(index: u32, loaded: {{loader.held()}}) {
 {% endfor %}
 // Emits the matrix that this subgroup has put in `results`, which belongs at `row` and `column` of the tile.
 fn emit_results(place: Place, row: u32, column: u32, subgroup: u32, lane: u32) {
-    workgroupBarrier();
+    subgroupBarrier();
     for (var at = lane * 4u; at < SIZE * SIZE; at += LANES * 4u) {
         let first = subgroup * SIZE * SIZE + at;
         let sums = Quad(results[first], results[first + 1u], results[first + 2u], results[first + 3u]);
         emit(place, row + at / SIZE, column + at % SIZE, sums);
     }
-    workgroupBarrier();
+    subgroupBarrier();
 }
 
 @compute @workgroup_size(THREADS)

@@ -32,8 +32,8 @@ fn find_place(group: u32) -> Place {
     let tile = group % (down * across);
     var rest = group / (down * across);
 
-    // Tiles run down bands of eight rows, so that those in flight share both factors in the cache.
-    const BAND = 8u;
+    // Tiles run down bands of rows, so that those in flight share both factors in the cache.
+    const BAND = 16u;
     let band = tile / (BAND * across) * BAND;
     let height = min(BAND, down - band);
     let within = tile - band * across;

@@ -10,6 +10,10 @@ fn {{name}}_run(run: u32) -> vec2<u32> {
     // 32 neighbours take 4 runs from each of 8 rows, which a transposing store spreads over all the banks.
     const BLOCKS = {{depth / 16}}u;
     return vec2(run / 32u / BLOCKS * 8u + run / 4u % 8u, (run / 32u % BLOCKS * 4u + run % 4u) * 4u);
+    {%- else if vector == 8 && depth == 32 %}
+    // Eight neighbours take rows that are four apart, which in a padded slab lie in different banks.
+    let row = run / 4u;
+    return vec2(row / 8u * 8u + row % 2u * 4u + row / 2u % 4u, run % 4u * 8u);
     {%- else %}
     const ACROSS = {{depth / vector}}u;
     return vec2(run / ACROSS, run % ACROSS * {{vector}}u);

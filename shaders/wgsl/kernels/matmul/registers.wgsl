@@ -7,7 +7,8 @@
 // transposing store's 32 writes in 32 banks. The next slabs wait in registers while these are multiplied.
 //
 // A second buffer, to save a barrier, measured no faster and does not fit WebGPU's default 16 KiB. Slabs kept
-// in the factors' own orientation measured a tenth slower.
+// in the factors' own orientation measured a tenth slower, and 8 by 16 sums a thread no faster. The order of the multiply-adds
+// decides which registers the compiler gives them, and moves the time by a fifth; this is the best of ten.
 {% let quads_m = tile.thread_m / 4 %}
 {%- let quads_n = tile.thread_n / 4 %}
 const SLICES = {{tile.slices}}u;
@@ -66,15 +67,16 @@ fn main(
         {%- call steps::stage() %}{% endcall %}
         workgroupBarrier();
         {%- if loaders[0].whole_steps %}
-        if k + TILE_K < place.k_end {
+        // The last step fetches its own slabs again, which measured faster than a branch.
+        {%- call steps::fetch("min(k + TILE_K, place.k_end - TILE_K)") %}{% endcall %}
         {%- else %}
         // Only the last slab pays for masks.
         if k + 2u * TILE_K <= place.k_end {
             {%- call steps::fetch("k + TILE_K", "NO_END") %}{% endcall %}
         } else {
-        {%- endif %}
             {%- call steps::fetch("k + TILE_K") %}{% endcall %}
         }
+        {%- endif %}
         {%- for step in 0..tile.k / tile.slices %}
         {
             {%- for i in 0..quads_m %}
@@ -83,8 +85,9 @@ fn main(
             {%- for j in 0..quads_n %}
             let b{{j}} = read_quad(b_first + {{step * tile.n + step / 4 * 8}}u + {{j}}u * BLOCK_ACROSS * 4u);
             {%- endfor %}
-            {%- for i in 0..tile.thread_m %}
             {%- for j in 0..quads_n %}
+            {%- for turn in 0..tile.thread_m %}
+            {%- let i = self.visited(*j, *turn) %}
             {%- if float %}
             sum{{i}}_{{j}} = fma(Quad(a{{i / 4}}[{{i % 4}}]), b{{j}}, sum{{i}}_{{j}});
             {%- else %}

@@ -6,7 +6,8 @@
 //
 // A team sees the whole vector, so an RMS norm of it is a sum of squares on the side and a factor at the end. For a
 // gate, half of a team's rows come from each half of the matrix. The vector stays in f32: rounding it to 8 bits, for
-// packed integer products, would change the answer to save arithmetic that already hides behind the loads.
+// packed integer products, would change the answer to save arithmetic that already hides behind the loads. Staging the vector
+// in workgroup memory measured slower, and keeping it in registers over several sets of rows only a twentieth faster.
 {% let sums = rows + u32::from(normalized.clone()) %}
 {%- let quads = format.unit() / 4 %}
 const TEAM = {{team}}u;

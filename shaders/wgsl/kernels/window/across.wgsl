@@ -1,6 +1,6 @@
-// A window slid over planes, with no staging: depthwise convolution and pooling, where an element is used so few
-// times that the cache does as well as a tile would. A thread takes WIDTH neighbours of a row of results, which
-// share each weight and each test of a row.
+// A window slid over planes, with no staging: pooling, and the convolutions that `down.wgsl` does not take, where
+// an element is used so few times that the cache does as well as a tile would. A thread takes WIDTH neighbours of a
+// row of results, which share each weight and each test of a row.
 {% let dtype = image.dtype().widened() %}
 {%- let lanes = epilogue.width.lanes() %}
 const THREADS = {{THREADS}}u;
