@@ -49,7 +49,7 @@ impl<T: Real> Values<T> {
     }
 }
 
-// The first blocks. The registers and then the slots follow.
+// The first blocks. The registers, the slots and the axes follow.
 const RESULT: usize = 0;
 const OPERAND: usize = 1;
 const HELD: usize = 2;
@@ -65,13 +65,19 @@ pub(super) struct Machine<'a, T> {
     variables: &'a [Values<T>],
     blocks: Vec<Vec<T>>,
     spare: Vec<T>,
+    /// The block of each variable that is an axis, whose samples are costly and are so found once for all their uses.
+    axes: Vec<Option<usize>>,
 }
 
 impl<'a, T: Real> Machine<'a, T> {
     pub(super) fn new(program: &'a Program, variables: &'a [Values<T>]) -> Self {
         let spare = vec![T::zeroed(); block(program)];
-        let blocks = vec![spare.clone(); REGISTERS + usize::from(program.registers) + program.slots as usize];
-        Self { program, variables, blocks, spare }
+        let mut after = REGISTERS + usize::from(program.registers) + program.slots as usize..;
+        let axes = variables
+            .iter()
+            .map(|values| matches!(values, Values::Axis(..)).then(|| after.next()).flatten())
+            .collect();
+        Self { program, variables, blocks: vec![spare.clone(); after.start], spare, axes }
     }
 
     /// Fills `rows`, whose first point is `first`.
@@ -86,7 +92,12 @@ impl<'a, T: Real> Machine<'a, T> {
     }
 
     fn run_block(&mut self, first: u64, len: usize, mut write: impl FnMut(usize, &[T])) {
-        let Self { program, variables, blocks, spare } = self;
+        let Self { program, variables, blocks, spare, axes } = self;
+        for (values, block) in
+            variables.iter().zip(&*axes).filter_map(|(values, block)| Some((values, (*block)?)))
+        {
+            values.read(first, &mut blocks[block][..len]);
+        }
         let register = |register: u8| REGISTERS + usize::from(register);
         let slot = |slot: u32| register(program.registers) + slot as usize;
         let mut accumulator = RESULT;
@@ -100,10 +111,10 @@ impl<'a, T: Real> Machine<'a, T> {
                     blocks[OPERAND][..len].fill(T::narrow(constant));
                     OPERAND
                 }
-                Operand::Variable(index) => {
+                Operand::Variable(index) => axes[index as usize].unwrap_or_else(|| {
                     variables[index as usize].read(first, &mut blocks[OPERAND][..len]);
                     OPERAND
-                }
+                }),
             };
             let (a, b) = if instruction.swapped { (operand, accumulator) } else { (accumulator, operand) };
             let (out, a, b) = (&mut spare[..len], &blocks[a][..len], &blocks[b][..len]);
