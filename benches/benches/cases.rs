@@ -1,7 +1,7 @@
 //! The benchmark cases under criterion, on the best device.
 
 use criterion::{Criterion, SamplingMode};
-use warpweft_benches::{CASES, missing_input};
+use warpweft_benches::{CASES, obstacle};
 use warpweft_tensor::Device;
 
 fn main() {
@@ -10,7 +10,7 @@ fn main() {
     let mut group = criterion.benchmark_group(if device.as_gpu().is_some() { "gpu" } else { "cpu" });
     group.sampling_mode(SamplingMode::Flat);
     for (name, setup) in CASES {
-        if let Some(remedy) = missing_input(name) {
+        if let Some(remedy) = obstacle(name, &device) {
             eprintln!("{name} is left out: {remedy}");
             continue;
         }

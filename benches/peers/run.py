@@ -10,6 +10,7 @@ import json
 import lzma
 import math
 import os
+import platform
 import queue
 import shutil
 import subprocess
@@ -34,8 +35,11 @@ SCRIPTS = {
     "plots": "plot_peer.py",
 }
 # Peers that are programs, which name their cases with --list and run one to a process.
-PROGRAMS = ("burn_wgsl", "burn_spirv", "lampshade", "fidget_wgpu")
+PROGRAMS = ("burn_wgsl", "burn_spirv", "lampshade", "fidget_wgpu", "candle")
 IMPLEMENTATIONS = (OURS, *SCRIPTS, *PROGRAMS)
+# What runs on the CPU instead, and the cases that it runs by default.
+ON_THE_CPU = (OURS, "plots", "candle")
+CPU_FILTERS = ("cpu_", "scatter_cpu")
 # Variables that name files, and must still do so in the scratch folder where programs run.
 PATH_VARIABLES = ("WARPWEFT_PROSPERO",)
 
@@ -116,6 +120,14 @@ def identify_gpu(kit: Kit) -> Row:
         return {"device": "unknown"}
 
 
+def identify_cpu() -> Row:
+    """The same for its CPU."""
+    listing = Path("/proc/cpuinfo")
+    lines = listing.read_text().splitlines() if listing.exists() else []
+    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    return {"device": f"{names[0] if names else platform.processor() or 'CPU'}, {os.cpu_count()} cores"}
+
+
 def parse_row(line: str) -> Row | None:
     """The result on `line`, or None for other output, which libraries also print."""
     try:
@@ -132,6 +144,7 @@ class Run:
     kit: Kit
     out: TextIO
     machine: Row
+    on_cpu: bool
     rows: list[Row] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
@@ -167,7 +180,9 @@ class Run:
     def benchmark(self, implementation: str, filters: Sequence[str]) -> None:
         try:
             if implementation == OURS:
-                self.collect(OURS, self.kit.unpack("warpweft-bench"), *filters)
+                self.collect(
+                    OURS, self.kit.unpack("warpweft-bench"), *(["--cpu"] if self.on_cpu else []), *filters
+                )
             elif implementation in SCRIPTS:
                 script = self.kit.folder / SCRIPTS[implementation]
                 self.collect(implementation, sys.executable, str(script), *filters)
@@ -192,6 +207,7 @@ class Run:
 
 def table(rows: Sequence[Row]) -> str:
     """Each case's times in microseconds, a peer's followed by its ratio to ours."""
+    rows = [row for row in rows if not row["case"].startswith(("sweep ", "growth "))]
     seconds = {(row["case"], row["impl"]): row["seconds"] for row in rows}
     implementations = list(dict.fromkeys(row["impl"] for row in rows))
 
@@ -226,6 +242,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="TEXT",
         help="run tests whose name contains this",
     )
+    parser.add_argument("--cpu", action="store_true", help="compare the CPU paths with their peers instead")
     parser.add_argument("--out", type=Path, metavar="FILE", help="write the results here instead of stdout")
     parser.add_argument(
         "--timeout",
@@ -245,7 +262,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def run_benchmarks(run: Run, wanted: Sequence[str], filters: Sequence[str]) -> None:
     for name in IMPLEMENTATIONS:
-        if wanted and not any(part in name for part in wanted):
+        is_for_this_device = name in ON_THE_CPU if run.on_cpu else name != "candle"
+        if not is_for_this_device or (wanted and not any(part in name for part in wanted)):
             continue
         if name in (OURS, *run.kit.programs) or (run.kit.folder / SCRIPTS.get(name, name)).is_file():
             run.benchmark(name, filters)
@@ -272,14 +290,14 @@ def main() -> int:
             out = stack.enter_context(arguments.out.open("w")) if arguments.out else sys.stdout
         except OSError as error:
             sys.exit(f"cannot write the results: {error}")
-        run = Run(kit, out, identify_gpu(kit))
+        run = Run(kit, out, identify_cpu() if arguments.cpu else identify_gpu(kit), arguments.cpu)
         if arguments.tests:
             if not kit.tests:
                 run.fail("tests", "not in this kit; pack it with --tests")
             for name in kit.tests:
                 run.test(name, arguments.test_filter)
         if not arguments.tests or arguments.filters or arguments.impl:
-            run_benchmarks(run, arguments.impl, arguments.filters)
+            run_benchmarks(run, arguments.impl, arguments.filters or (CPU_FILTERS if run.on_cpu else ()))
 
     note(f"\n{run.machine['device']}, commit {kit.commit}")
     if run.rows:

@@ -46,6 +46,14 @@ class RunnerTest(unittest.TestCase):
         rows = [json.loads(line) for line in out.read_text().splitlines()] if out.exists() else []
         return done.returncode, rows, done.stderr
 
+    def test_the_cpu_has_peers_of_its_own(self):
+        ours = "import sys\nassert sys.argv[1] == '--cpu'\n" + prints("cpu_sum", "warpweft", 0.001)
+        candle = LISTS_CASES.replace("sum", "cpu_sum") + prints("cpu_sum", "candle", 0.002)
+        torch = prints("sum", "torch", 0.002)
+        status, rows, log = self.run_kit("--cpu", torch=torch, candle=candle, **{"warpweft-bench": ours})
+        self.assertEqual((status, [row["impl"] for row in rows]), (0, ["warpweft", "candle"]), log)
+        self.assertTrue(all(row["device"].endswith(" cores") for row in rows), rows)
+
     def test_every_row_names_one_device_and_the_commit(self):
         status, rows, log = self.run_kit(torch="print('chatter')\n" + prints("sum", "torch", 0.002))
         self.assertEqual(status, 0, log)

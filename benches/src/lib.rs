@@ -4,9 +4,11 @@
 
 mod attention;
 mod case;
+mod ceilings;
 mod decoding;
 mod formulas;
 mod growth;
+mod heap;
 mod layers;
 mod matmul;
 mod memory_bound;
@@ -19,14 +21,15 @@ mod sweep;
 mod weights;
 
 pub use case::{Case, Failure};
-pub use growth::{growth, process_bytes};
-pub use sweep::sweep_shapes;
+pub use growth::growth;
+pub use matmul::Gemm;
 pub use model::{minilm_inputs, random_minilm, uploaded_minilm};
 use plots::Way;
 use primitives::Keys;
 pub use primitives::sweep_primitives;
 pub use random_gguf::{LLAMA_7B, SMOL_135M};
-pub use shapes::{missing_input, sweep_tiles};
+pub use shapes::sweep_tiles;
+pub use sweep::sweep_shapes;
 use warpweft_expr::Tier;
 use warpweft_tensor::{
     DType::{F16, F32, F64},
@@ -127,29 +130,39 @@ pub const CASES: &[(&str, Setup)] = &[
     ("decode_7b_q4", |device| decoding::token(device, LLAMA_7B)),
     ("prompt_7b_q4", |device| decoding::prompt(device, LLAMA_7B)),
     ("resnet50_b32", model::resnet),
-    ("cpu_add", |_| memory_bound::add(&Device::cpu())),
-    ("cpu_fused_chain", |_| memory_bound::fused_chain(&Device::cpu())),
-    ("cpu_gelu", |_| memory_bound::gelu(&Device::cpu())),
-    ("cpu_sum", |_| memory_bound::sum(&Device::cpu(), None)),
-    ("cpu_sum_rows", |_| memory_bound::sum(&Device::cpu(), Some(1))),
-    ("cpu_sum_columns", |_| memory_bound::sum(&Device::cpu(), Some(0))),
-    ("cpu_softmax", |_| memory_bound::softmax(&Device::cpu())),
-    ("cpu_layer_norm", |_| memory_bound::layer_norm(&Device::cpu())),
-    ("cpu_transpose", |_| memory_bound::transpose(&Device::cpu())),
-    ("cpu_argmax_rows", |_| layers::argmax(&Device::cpu())),
-    ("cpu_argsort_rows", |_| layers::argsort(&Device::cpu(), true)),
-    ("cpu_index_add", |_| layers::index_add(&Device::cpu())),
-    ("cpu_small_ops", |_| matmul::chain(&Device::cpu())),
-    ("cpu_small_adds", |_| memory_bound::chain(&Device::cpu())),
-    ("cpu_gemm_f32", |_| Gemm::new([1, 2048, 2048, 2048], F32).case(&Device::cpu())),
-    ("cpu_gemm_f16", |_| Gemm::new([1, 2048, 2048, 2048], F16).case(&Device::cpu())),
-    ("cpu_gemm_batched", |_| Gemm::new([768, 128, 64, 128], F32).case(&Device::cpu())),
-    ("cpu_gemv_f32", |_| Gemm::new([1, 1, 4096, 14336], F32).transposed().case(&Device::cpu())),
-    ("cpu_gemv_q4", |_| weights::products(&Device::cpu(), Quantization::Q4_0, 1)),
-    ("cpu_conv_f32", |_| layers::convolution(&Device::cpu(), F32, 128)),
-    ("cpu_conv_depthwise", |_| layers::convolution(&Device::cpu(), F32, 1)),
-    ("cpu_max_pool", |_| layers::max_pool(&Device::cpu())),
-    ("cpu_minilm", |_| model::minilm(&Device::cpu(), 1)),
+    ("ceiling_fma", |device| ceilings::threads(device, false)),
+    ("ceiling_fma_fed", |device| ceilings::threads(device, true)),
+    ("ceiling_matrix", |device| ceilings::matrices(device, None)),
+    ("ceiling_matrix_staged", |device| ceilings::matrices(device, Some(32))),
+    ("ceiling_matrix_deep", |device| ceilings::matrices(device, Some(64))),
+    ("ceiling_scores", ceilings::scores),
+    ("ceiling_dispatch", ceilings::dispatches),
+    ("cpu_add", memory_bound::add),
+    ("cpu_fused_chain", memory_bound::fused_chain),
+    ("cpu_gelu", memory_bound::gelu),
+    ("cpu_sum", |device| memory_bound::sum(device, None)),
+    ("cpu_sum_rows", |device| memory_bound::sum(device, Some(1))),
+    ("cpu_sum_columns", |device| memory_bound::sum(device, Some(0))),
+    ("cpu_softmax", memory_bound::softmax),
+    ("cpu_layer_norm", memory_bound::layer_norm),
+    ("cpu_transpose", memory_bound::transpose),
+    ("cpu_argmax_rows", layers::argmax),
+    ("cpu_argsort_rows", |device| layers::argsort(device, true)),
+    ("cpu_index_add", layers::index_add),
+    ("cpu_small_ops", matmul::chain),
+    ("cpu_small_adds", memory_bound::chain),
+    ("cpu_gemm_f32", |device| Gemm::new([1, 2048, 2048, 2048], F32).case(device)),
+    ("cpu_gemm_f16", |device| Gemm::new([1, 2048, 2048, 2048], F16).case(device)),
+    ("cpu_gemm_batched", |device| Gemm::new([768, 128, 64, 128], F32).case(device)),
+    ("cpu_gemv_f32", |device| Gemm::new([1, 1, 4096, 14336], F32).transposed().case(device)),
+    ("cpu_gemv_q4", |device| weights::products(device, Quantization::Q4_0, 1)),
+    ("cpu_conv_f32", |device| layers::convolution(device, F32, 128)),
+    ("cpu_conv_depthwise", |device| layers::convolution(device, F32, 1)),
+    ("cpu_max_pool", layers::max_pool),
+    ("cpu_minilm", |device| model::minilm(device, 1)),
 ];
 
-pub use matmul::Gemm;
+/// Why `case` cannot run on `device`, if it cannot.
+pub fn obstacle(case: &str, device: &Device) -> Option<String> {
+    shapes::missing_input(case).or_else(|| ceilings::obstacle(case, device))
+}

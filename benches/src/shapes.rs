@@ -15,7 +15,7 @@ const EDGE: f64 = 1e-5;
 const INSIDE_1024: (usize, usize) = (132_816, 8);
 
 /// Why the case of this name cannot run here, if it needs a file that nobody has named.
-pub fn missing_input(case: &str) -> Option<String> {
+pub(crate) fn missing_input(case: &str) -> Option<String> {
     (case.starts_with("prospero") && std::env::var_os(PATH_VARIABLE).is_none())
         .then(|| format!("set {PATH_VARIABLE} to the path of Fidget's prospero.vm"))
 }

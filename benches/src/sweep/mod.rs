@@ -1,6 +1,6 @@
 //! Operations on awkward shapes beside a well-shaped neighbour, to find where speed falls off a cliff.
 //!
-//! Each shape runs on the CPU, which is also the reference, and on a GPU in its full and its baseline profile.
+//! The CPU back end is the reference. It is timed too where there is no GPU.
 
 mod shapes;
 
@@ -17,7 +17,7 @@ use crate::{
 /// The most elements of an input: one binding of the baseline profile, and well past a GPU's cache.
 const LARGEST: usize = 1 << 25;
 
-const SAMPLE: Duration = Duration::from_millis(4);
+const SAMPLE: Duration = Duration::from_millis(12);
 const SAMPLES: usize = 3;
 
 /// An input's shape, and how it is made from normal values.
@@ -70,10 +70,10 @@ impl Source {
         };
         let first = time(1)?;
         // A long run varies little, and there are many of them on a CPU.
-        if first > 5 * SAMPLE {
+        if first > SAMPLE && self.device.as_gpu().is_none() {
             return Ok(first.as_secs_f64());
         }
-        let repetitions = (SAMPLE.div_duration_f64(first) as u32).clamp(1, 50);
+        let repetitions = (SAMPLE.div_duration_f64(time(4)?) as u32).clamp(1, 200);
         let mut times = (0..SAMPLES).map(|_| time(repetitions)).collect::<Result<Vec<_>>>()?;
         times.sort_unstable();
         Ok(times[SAMPLES / 2].as_secs_f64())
@@ -84,9 +84,13 @@ impl Source {
 ///
 /// # Errors
 /// Where a device fails, or disagrees with the CPU.
-pub fn sweep_shapes(gpus: &[(&str, Device)], wanted: impl Fn(&str) -> bool) -> Result<Vec<Value>, Failure> {
+pub fn sweep_shapes(
+    gpus: impl FnOnce() -> Result<Vec<(&'static str, Device)>, Failure>,
+    wanted: impl Fn(&str) -> bool,
+) -> Result<Vec<Value>, Failure> {
     let (mut shapes, mut rows) = (Vec::new(), Vec::new());
-    let all = shapes::families().into_iter().flat_map(|(family, all)| all.into_iter().map(move |it| (family, it)));
+    let all =
+        shapes::families().into_iter().flat_map(|(family, all)| all.into_iter().map(move |it| (family, it)));
     for (place, (family, shape)) in all.enumerate() {
         let case = format!("sweep {family}: {}", shape.name);
         if wanted(&case) {
@@ -97,25 +101,31 @@ pub fn sweep_shapes(gpus: &[(&str, Device)], wanted: impl Fn(&str) -> bool) -> R
     if shapes.is_empty() {
         return Ok(rows);
     }
-    let device = Device::cpu().with_seed(1);
+    let (gpus, device) = (gpus()?, Device::cpu().with_seed(1));
     let [a, b] = [(); 2].map(|()| Tensor::randn([LARGEST], &device)?.eval());
     let (cpu, mut expected) = (Source { device, pools: [a?, b?] }, Vec::new());
     for (shape, row) in shapes.iter().zip(&mut rows) {
         let (sample, bytes) = cpu.sample(shape).map_err(|error| format!("{}: {error}", row["case"]))?;
         let is_narrow = matches!(sample.dtype(), DType::F16 | DType::BF16);
         expected.push((values(&sample)?, if is_narrow { 2e-2 } else { 1e-3 }));
-        (row["bytes"], row[if gpus.is_empty() { "seconds" } else { "cpu" }]) = (bytes.into(), cpu.time(shape)?.into());
+        row["bytes"] = bytes.into();
+        if gpus.is_empty() {
+            row["seconds"] = cpu.time(shape)?.into();
+        }
     }
     for (field, device) in gpus {
-        let [a, b] = cpu.pools.each_ref().map(|pool| pool.to_device(device)?.eval());
+        let [a, b] = cpu.pools.each_ref().map(|pool| pool.to_device(&device)?.eval());
         let gpu = Source { device: device.clone(), pools: [a?, b?] };
         // Starting them all before the first wait compiles them side by side.
         let samples: Vec<_> = shapes.iter().map(|shape| gpu.sample(shape)).collect();
         for ((sample, (expected, tolerance)), row) in samples.into_iter().zip(&expected).zip(&mut rows) {
             let failure = |why: String| format!("{}, for `{field}`: {why}", row["case"]);
-            let found = sample.and_then(|(sample, _)| values(&sample)).map_err(|it| failure(it.to_string()))?;
+            let found =
+                sample.and_then(|(sample, _)| values(&sample)).map_err(|it| failure(it.to_string()))?;
             match relative_error(found.into_iter().zip(expected.iter().map(|&value| value.into()))) {
-                error if error <= *tolerance => row["error"] = error.max(row["error"].as_f64().unwrap_or(0.0)).into(),
+                error if error <= *tolerance => {
+                    row["error"] = error.max(row["error"].as_f64().unwrap_or(0.0)).into()
+                }
                 error => return Err(failure(format!("wrong output: relative error {error:.1e}")).into()),
             }
         }
@@ -124,7 +134,7 @@ pub fn sweep_shapes(gpus: &[(&str, Device)], wanted: impl Fn(&str) -> bool) -> R
             gpu.time(&shapes[0])?;
         }
         for (shape, row) in shapes.iter().zip(&mut rows) {
-            row[*field] = gpu.time(shape)?.into();
+            row[field] = gpu.time(shape)?.into();
         }
     }
     Ok(rows)

@@ -55,7 +55,9 @@ fn on(name: &str, input: Input, run: impl Fn(&Tensor) -> Result<Tensor> + 'stati
 
 fn elementwise() -> Vec<Shape> {
     let add = |a: &[usize], b: &[usize], dtype| {
-        of(format!("{} + {}, {dtype}", text(a), text(b)), [typed(a, dtype), typed(b, dtype)], |x| &x[0] + &x[1])
+        of(format!("{} + {}, {dtype}", text(a), text(b)), [typed(a, dtype), typed(b, dtype)], |x| {
+            &x[0] + &x[1]
+        })
     };
     let mut shapes = vec![add(&SQUARE, &SQUARE, F32), add(&RAGGED, &RAGGED, F32)];
     shapes.extend([F16, BF16, U8, I64].map(|dtype| add(&[4096, 4096], &[4096, 4096], dtype)));
@@ -67,7 +69,9 @@ fn elementwise() -> Vec<Shape> {
         add(&RAGGED, &[4093], F16),
         add(&rows_of(3), &[3], F32),
         add(&[32, 331, 55, 57], &[331, 1, 1], F32),
-        of("4096×8191 transposed + 8191×4096", [normal(&[4096, 8191]), normal(&[8191, 4096])], |x| x[0].t()? + &x[1]),
+        of("4096×8191 transposed + 8191×4096", [normal(&[4096, 8191]), normal(&[8191, 4096])], |x| {
+            x[0].t()? + &x[1]
+        }),
         of("two transposed 8192×4096", [normal(&SQUARE), normal(&SQUARE)], |x| x[0].t()? + x[1].t()?),
         on("to a mask", normal(&RAGGED), |x| x.gt(0)),
         on("GELU", normal(&SQUARE), Tensor::gelu),
@@ -77,11 +81,17 @@ fn elementwise() -> Vec<Shape> {
 }
 
 fn copies() -> Vec<Shape> {
-    let turned = |shape: &[usize], dtype| on(&format!("{dtype} transposed"), typed(shape, dtype), |x| x.t()?.contiguous());
-    let permuted = |shape: [usize; 4], order: [usize; 4], dtype| {
-        on(&format!("{dtype} permuted {order:?}"), typed(&shape, dtype), move |x| x.permute(order)?.contiguous())
+    let turned = |shape: &[usize], dtype| {
+        on(&format!("{dtype} transposed"), typed(shape, dtype), |x| x.t()?.contiguous())
     };
-    let joined = |shape: &[usize], dtype| on(&format!("{dtype}, two side by side"), typed(shape, dtype), |x| Tensor::cat([x, x], 1));
+    let permuted = |shape: [usize; 4], order: [usize; 4], dtype| {
+        on(&format!("{dtype} permuted {order:?}"), typed(&shape, dtype), move |x| {
+            x.permute(order)?.contiguous()
+        })
+    };
+    let joined = |shape: &[usize], dtype| {
+        on(&format!("{dtype}, two side by side"), typed(shape, dtype), |x| Tensor::cat([x, x], 1))
+    };
     vec![
         turned(&SQUARE, F32),
         turned(&RAGGED, F32),
@@ -109,12 +119,18 @@ fn copies() -> Vec<Shape> {
 }
 
 fn reductions() -> Vec<Shape> {
-    let sum = |shape: &[usize], axis: usize| on(&format!("sum along {axis}"), positive(shape), move |x| x.sum(axis));
+    let sum = |shape: &[usize], axis: usize| {
+        on(&format!("sum along {axis}"), positive(shape), move |x| x.sum(axis))
+    };
     let mut shapes = vec![sum(&SQUARE, 1), sum(&SQUARE, 0), sum(&RAGGED, 1), sum(&RAGGED, 0)];
     for len in [3, 17, 100] {
-        shapes.extend([rows_of(len), [len, LARGEST / len]].iter().flat_map(|shape| [sum(shape, 1), sum(shape, 0)]));
+        shapes.extend(
+            [rows_of(len), [len, LARGEST / len]].iter().flat_map(|shape| [sum(shape, 1), sum(shape, 0)]),
+        );
     }
-    let argmax = |shape: &[usize], axis: usize| on(&format!("argmax along {axis}"), normal(shape), move |x| x.argmax(axis));
+    let argmax = |shape: &[usize], axis: usize| {
+        on(&format!("argmax along {axis}"), normal(shape), move |x| x.argmax(axis))
+    };
     shapes.extend([
         sum(&[LARGEST - 1], 0),
         sum(&[321, 323, 319], 1),
@@ -133,9 +149,15 @@ fn reductions() -> Vec<Shape> {
 }
 
 fn norms() -> Vec<Shape> {
-    let softmax = |shape: &[usize], axis: usize| on(&format!("softmax along {axis}"), normal(shape), move |x| x.softmax(axis));
-    let layer = |shape: &[usize], dtype| on(&format!("{dtype} layer norm"), typed(shape, dtype), |x| x.layer_norm(None, None, 1e-5));
-    let mut shapes = Vec::from([4096, 4093, 3, 10, 77, 197, 1000, 8192, 12288, 50257, LARGEST].map(|len| softmax(&rows_of(len), 1)));
+    let softmax = |shape: &[usize], axis: usize| {
+        on(&format!("softmax along {axis}"), normal(shape), move |x| x.softmax(axis))
+    };
+    let layer = |shape: &[usize], dtype| {
+        on(&format!("{dtype} layer norm"), typed(shape, dtype), |x| x.layer_norm(None, None, 1e-5))
+    };
+    let mut shapes = Vec::from(
+        [4096, 4093, 3, 10, 77, 197, 1000, 8192, 12288, 50257, LARGEST].map(|len| softmax(&rows_of(len), 1)),
+    );
     shapes.extend([
         softmax(&SQUARE, 0),
         softmax(&[6, 21, 512, 512], 1),
@@ -148,8 +170,10 @@ fn norms() -> Vec<Shape> {
 }
 
 fn scans() -> Vec<Shape> {
-    let along = |shape: &[usize], axis: usize| on(&format!("along {axis}"), positive(shape), move |x| x.cumsum(axis));
-    let mut shapes = Vec::from([LARGEST, LARGEST - 1, 1 << 18, 4093, 100, 3].map(|len| along(&rows_of(len), 1)));
+    let along =
+        |shape: &[usize], axis: usize| on(&format!("along {axis}"), positive(shape), move |x| x.cumsum(axis));
+    let mut shapes =
+        Vec::from([LARGEST, LARGEST - 1, 1 << 18, 4093, 100, 3].map(|len| along(&rows_of(len), 1)));
     shapes.extend([along(&SQUARE, 0), along(&rows_of(3), 0), along(&[3, LARGEST / 3], 0)]);
     shapes
 }
@@ -157,7 +181,8 @@ fn scans() -> Vec<Shape> {
 fn sorts() -> Vec<Shape> {
     const KEYS: usize = LARGEST / 2;
     let sort = |name: &str, keys| on(name, keys, |x| x.argsort(-1, false));
-    let top = |shape: &[usize], k| on(&format!("the top {k}"), normal(shape), move |x| Ok(x.topk(k, -1, true)?.1));
+    let top =
+        |shape: &[usize], k| on(&format!("the top {k}"), normal(shape), move |x| Ok(x.topk(k, -1, true)?.1));
     let rows = [KEYS, 1 << 18, 50257, 4096, 1000, 100, 7];
     let mut shapes = Vec::from(rows.map(|len| sort("argsort", normal(&[KEYS / len, len]))));
     shapes.extend([
@@ -175,7 +200,9 @@ fn sorts() -> Vec<Shape> {
 fn picks() -> Vec<Shape> {
     let select = |shape: [usize; 2], axis: usize| {
         let inputs = [normal(&shape), indices(&[shape[axis]], shape[axis])];
-        of(format!("{}, index_select along {axis}", text(&shape)), inputs, move |x| x[0].index_select(axis, &x[1]))
+        of(format!("{}, index_select along {axis}", text(&shape)), inputs, move |x| {
+            x[0].index_select(axis, &x[1])
+        })
     };
     let add = |[count, width]: [usize; 2], places: usize| {
         let inputs = [positive(&[count, width]), indices(&[count], places), positive(&[places, width])];
@@ -186,7 +213,9 @@ fn picks() -> Vec<Shape> {
         select(rows_of(301), 0),
         select(rows_of(3), 0),
         select(SQUARE, 1),
-        of("8192×4096, gather along 1", [normal(&SQUARE), indices(&SQUARE, 4096)], |x| x[0].gather(1, &x[1])),
+        of("8192×4096, gather along 1", [normal(&SQUARE), indices(&SQUARE, 4096)], |x| {
+            x[0].gather(1, &x[1])
+        }),
         add(rows_of(512), 32768),
         add(rows_of(512), 2),
         add([LARGEST / 4, 1], 1000),
@@ -195,7 +224,9 @@ fn picks() -> Vec<Shape> {
 
 /// `a` by `b`, of which `turned` says which are stored transposed.
 fn product([batch, m, k, n]: [usize; 4], dtype: DType, turned: [bool; 2]) -> Shape {
-    let factor = |rows, columns, turned| typed(&if turned { [batch, columns, rows] } else { [batch, rows, columns] }, dtype);
+    let factor = |rows, columns, turned| {
+        typed(&if turned { [batch, columns, rows] } else { [batch, rows, columns] }, dtype)
+    };
     let [a, b] = turned.map(|turned| if turned { "ᵀ" } else { "" });
     let count = if batch > 1 { format!("{batch} of ") } else { String::new() };
     let name = format!("{count}{m}×{k}{a} by {k}×{n}{b}");
@@ -216,23 +247,33 @@ fn products(dtype: DType) -> Vec<Shape> {
         [384, 197, 64, 197], [384, 197, 197, 64], [512, 1, 128, 512],
     ];
     let mut shapes = Vec::from(sizes.map(|sizes| product(sizes, dtype, [false; 2])));
-    shapes.extend([[false, true], [true, false], [true; 2]].map(|turned| product([1, 4096, 2048, 4096], dtype, turned)));
+    shapes.extend(
+        [[false, true], [true, false], [true; 2]].map(|turned| product([1, 4096, 2048, 4096], dtype, turned)),
+    );
     shapes.extend([[1, 1, 4096, 8192], [1, 7, 4096, 8192]].map(|sizes| product(sizes, dtype, [false, true])));
     shapes.push(product([1, 300, 100_000, 10], dtype, [true, false]));
     if dtype == F32 {
-        let other = |dtype| Shape { name: format!("2048 square, {dtype}"), ..product([1, 2048, 2048, 2048], dtype, [false; 2]) };
+        let other = |dtype| Shape {
+            name: format!("2048 square, {dtype}"),
+            ..product([1, 2048, 2048, 2048], dtype, [false; 2])
+        };
         shapes.extend([BF16, I32].map(other));
     }
     shapes
 }
 
 fn convolutions() -> Vec<Shape> {
-    let convolution = |[images, channels, side]: [usize; 3], filters: usize, [taps, stride, groups]: [usize; 3]| {
+    let convolution = |[images, channels, side]: [usize; 3],
+                       filters: usize,
+                       [taps, stride, groups]: [usize; 3]| {
         let (image, weights) = ([images, channels, side, side], [filters, channels / groups, taps, taps]);
         let name = format!("{} under {}, stride {stride}", text(&image), text(&weights));
         let settings = Conv::new().padding(taps / 2).stride(stride).groups(groups);
         let flops = 2.0 * (images * side.div_ceil(stride).pow(2) * weights.iter().product::<usize>()) as f64;
-        Shape { flops, ..of(name, [normal(&image), normal(&weights)], move |x| x[0].conv2d(&x[1], None, settings)) }
+        Shape {
+            flops,
+            ..of(name, [normal(&image), normal(&weights)], move |x| x[0].conv2d(&x[1], None, settings))
+        }
     };
     let inputs = [normal(&[16, 128, 32, 32]), normal(&[128, 128, 4, 4])];
     let transposed = of("16×128×32×32 under 128×128×4×4, transposed, stride 2", inputs, |x| {
@@ -258,7 +299,9 @@ fn convolutions() -> Vec<Shape> {
         Shape { flops: 2.0 * (16_u64 * 32 * 32 * 128 * 128 * 16) as f64, ..transposed },
         Shape { flops: 2.0 * (8_u64 * 3000 * 512 * 80 * 3) as f64, ..sound },
         on("max pool of 2", normal(&[64, 128, 56, 56]), |x| x.max_pool2d(Pool::new(2))),
-        on("average pool of 3, stride 1", normal(&[64, 128, 55, 55]), |x| x.avg_pool2d(Pool::new(3).stride(1))),
+        on("average pool of 3, stride 1", normal(&[64, 128, 55, 55]), |x| {
+            x.avg_pool2d(Pool::new(3).stride(1))
+        }),
         on("bilinear to 512×512", normal(&[8, 16, 256, 256]), |x| x.upsample_bilinear([512, 512], false)),
     ]
 }

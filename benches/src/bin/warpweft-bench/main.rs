@@ -10,7 +10,9 @@ mod timings;
 use std::io::Write;
 use std::process::ExitCode;
 
-use warpweft_benches::{CASES, Failure, Setup, growth, missing_input, sweep_primitives, sweep_shapes, sweep_tiles};
+use warpweft_benches::{
+    CASES, Failure, Setup, growth, obstacle, sweep_primitives, sweep_shapes, sweep_tiles,
+};
 use warpweft_tensor::{
     Device,
     cache::CacheConfig,
@@ -19,12 +21,22 @@ use warpweft_tensor::{
 
 const OURS: &str = "warpweft";
 
+type Open = fn() -> Result<Gpu, Failure>;
+
+/// Other ways to open the same GPU, each reported as a peer for the cases named.
+#[rustfmt::skip]
+const OTHER_DEVICES: [(&str, Open, &[&str]); 2] = [
+    ("baseline", baseline, &[
+        "add", "sum", "softmax", "small_ops", "gemm_f32", "gemm_f16", "conv_f32", "scan_u32", "sort_keys",
+        "formula_interpreted", "prospero_1024", "minilm_b1", "attention_f32", "gemv_q4", "decode_135m",
+    ]),
+    ("compute_queue", queue::open, &["ceiling_matrix_deep", "ceiling_dispatch"]),
+];
+
 const USAGE: &str =
-    "usage: warpweft-bench [--cpu | --baseline | --compute-queue] [--profile | --configs | --tiles | --primitives | --timings | --soak] [FILTER...]
+    "usage: warpweft-bench [--cpu] [--profile | --configs | --tiles | --primitives | --timings | --soak] [FILTER...]
   FILTER     only what has this in its name; one for the sweep or for growth begins with that word
-  --cpu      on the CPU, even if there is a GPU
-  --baseline  on the baseline profile, reported as a peer
-  --compute-queue  on a Vulkan queue that only computes, likewise
+  --cpu      on the CPU, even if there is a GPU; only there do the cases named cpu_* run
   --profile  also each case's time by kernel, on stderr
   --configs  instead, every matmul configuration on a range of shapes
   --tiles    instead, prospero.vm with a range of tile sizes
@@ -51,7 +63,7 @@ fn run() -> Result<(), Failure> {
     let (flags, filters): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
     if flags.iter().any(|flag| {
-        !["--cpu", "--baseline", "--compute-queue", "--profile", "--configs", "--tiles", "--primitives", "--timings", "--soak"]
+        !["--cpu", "--profile", "--configs", "--tiles", "--primitives", "--timings", "--soak"]
             .contains(&flag.as_str())
     }) {
         return Err(USAGE.into());
@@ -60,13 +72,12 @@ fn run() -> Result<(), Failure> {
     let wanted = |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
     // The default cache, but an empty one, so that no run gains from an earlier one.
     let folder = tempfile::tempdir()?;
-    let (cache, hardware) = (CacheConfig::new().folder(folder.path()), GpuConfig::new().hardware_only(true));
-    let baseline = || Ok::<_, Failure>(hardware.clone().profile(Profile::Baseline).open()?.into());
-    let (device, way) = match () {
-        () if has("--cpu") => (Device::cpu(), OURS),
-        () if has("--baseline") => (baseline()?, "baseline"),
-        () if has("--compute-queue") => (queue::open()?.into(), "compute_queue"),
-        () => (cache.open(hardware.clone()).map_or_else(|_| Device::best(), |cache| Ok(cache.gpu().clone().into()))?, OURS),
+    let device = match has("--cpu") {
+        true => Device::cpu(),
+        false => match CacheConfig::new().folder(folder.path()).open(GpuConfig::new().hardware_only(true)) {
+            Ok(cache) => cache.gpu().clone().into(),
+            Err(_) => Device::best()?,
+        },
     };
     eprintln!("on {device}");
     if has("--configs") {
@@ -85,31 +96,62 @@ fn run() -> Result<(), Failure> {
         return soak::run(&device, gpu(&device)?);
     }
 
+    // Another way to do a case is a peer of the GPU's.
+    let suits = |name: &str| {
+        wanted(name) && if has("--cpu") { !name.contains('/') } else { !name.starts_with("cpu_") }
+    };
+    let mut failed = measure_all(&device, OURS, suits, has("--profile"));
+    for (way, open, names) in OTHER_DEVICES {
+        if device.as_gpu().is_some() && names.iter().any(|name| wanted(name)) {
+            match open() {
+                Ok(gpu) => failed.extend(measure_all(
+                    &gpu.into(),
+                    way,
+                    |name| wanted(name) && names.contains(&name),
+                    false,
+                )),
+                Err(failure) => eprintln!("{way} is left out: {failure}"),
+            }
+        }
+    }
+    let named = |prefix: &str, name: &str| {
+        filters.is_empty() || filters.iter().any(|filter| filter.starts_with(prefix) && name.contains(filter))
+    };
+    let gpus = || match device.as_gpu() {
+        Some(_) => Ok(vec![("seconds", device.clone()), ("baseline", baseline()?.into())]),
+        None => Ok(Vec::new()),
+    };
+    sweep_shapes(gpus, |name| named("sweep", name))?
+        .into_iter()
+        .try_for_each(|row| report(&device, OURS, row))?;
+    growth(&device, |name| named("growth", name), |row| Ok(report(&device, OURS, row)?))?;
+    device.as_gpu().map(|gpu| startup::measure(&gpu.info().name, wanted)).transpose()?;
+    if failed.is_empty() { Ok(()) } else { Err(format!("failed: {}", failed.join(", ")).into()) }
+}
+
+fn baseline() -> Result<Gpu, Failure> {
+    Ok(GpuConfig::new().hardware_only(true).profile(Profile::Baseline).open()?)
+}
+
+/// Measures the cases that are `wanted`, as `way` unless they name their own, and gives those that failed.
+fn measure_all(
+    device: &Device,
+    way: &str,
+    wanted: impl Fn(&str) -> bool,
+    profile: bool,
+) -> Vec<&'static str> {
     let mut failed = Vec::new();
-    for &(name, setup) in CASES.iter().filter(|(name, _)| wanted(name) && (way == OURS || !name.contains('/'))) {
-        if let Some(remedy) = missing_input(name) {
-            eprintln!("{name} is left out: {remedy}");
-        } else if let Err(failure) = measure(&device, name.split_once('/').unwrap_or((name, way)), setup, has("--profile")) {
-            eprintln!("{name}: {failure}");
+    for &(name, setup) in CASES.iter().filter(|(name, _)| wanted(name)) {
+        if let Some(reason) = obstacle(name, device) {
+            eprintln!("{name} is left out: {reason}");
+        } else if let Err(failure) =
+            measure(device, name.split_once('/').unwrap_or((name, way)), setup, profile)
+        {
+            eprintln!("{name}, as {way}: {failure}");
             failed.push(name);
         }
     }
-    if way == OURS {
-        let gpus = match device.as_gpu() {
-            Some(_) if wanted("sweep") || filters.iter().any(|filter| filter.starts_with("sweep")) => {
-                vec![("seconds", device.clone()), ("baseline", baseline()?)]
-            }
-            _ => Vec::new(),
-        };
-        let named = |prefix: &str, name: &str| {
-            filters.is_empty() || filters.iter().any(|filter| filter.starts_with(prefix) && name.contains(filter))
-        };
-        for rows in [sweep_shapes(&gpus, |name| named("sweep", name)), growth(&device, |name| named("growth", name))] {
-            rows?.into_iter().try_for_each(|row| report(&device, OURS, row))?;
-        }
-        device.as_gpu().map(|gpu| startup::measure(&gpu.info().name, wanted)).transpose()?;
-    }
-    if failed.is_empty() { Ok(()) } else { Err(format!("failed: {}", failed.join(", ")).into()) }
+    failed
 }
 
 fn gpu(device: &Device) -> Result<&Gpu, Failure> {

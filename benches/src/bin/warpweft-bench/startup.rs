@@ -8,7 +8,7 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use warpweft_benches::{Failure, minilm_inputs, process_bytes, uploaded_minilm};
+use warpweft_benches::{Failure, minilm_inputs, uploaded_minilm};
 use warpweft_tensor::{
     DType, Device, Tensor,
     cache::{CacheConfig, DryRun, Manifest, ShaderCache, Threads},
@@ -200,7 +200,7 @@ fn infer(
     };
     let created = gpu.stats().pipelines.created;
     let (first, output) = run()?;
-    let (created, host_bytes) = (gpu.stats().pipelines.created - created, process_bytes("VmRSS"));
+    let (created, host_bytes) = (gpu.stats().pipelines.created - created, resident_bytes());
     if started.is_some() && created > 0 {
         return Err(format!("the first run created {created} pipelines").into());
     }
@@ -232,4 +232,11 @@ fn infer(
         "startup": started.map_or(0.0, |(_, seconds)| seconds), "first": first, "later": later[later.len() / 2],
         "woken": woken[1], "created": created, "host_bytes": host_bytes, "gpu_bytes": gpu_bytes, "error": error,
     }))
+}
+
+/// The memory that this process holds, where the system tells it as Linux does.
+fn resident_bytes() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"))?;
+    Some(1024 * kibibytes.trim().parse::<u64>().ok()?)
 }
