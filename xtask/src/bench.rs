@@ -1,10 +1,14 @@
 //! `cargo xtask bench`: run the benchmarks here, pack them for elsewhere, or publish their results.
 
 mod cases;
+mod charts;
+mod growth;
 mod kit;
 mod page;
+mod reasons;
 mod results;
 mod startup;
+mod sweep;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -56,7 +60,12 @@ fn report(workspace: &Workspace, file: &Path) -> Result<()> {
     results::store(&store, results::read(file)?)?;
     let page = root.join("docs/performance.md");
     fs::create_dir_all(root.join("docs"))?;
-    fs::write(&page, page::render(&results::read_all(&store)?))?;
+    let rows = results::read_all(&store)?;
+    fs::write(&page, page::render(&rows))?;
     eprintln!("Wrote {}", page.display());
-    startup::chart(workspace, &results::read(file)?)
+    for rows in page::devices(&rows) {
+        let charts = [page::chart(rows), startup::chart(rows), sweep::chart(rows)];
+        charts.iter().flatten().try_for_each(|chart| chart.draw(workspace, &rows[0].device))?;
+    }
+    Ok(())
 }

@@ -25,6 +25,10 @@ const fn passes(count: u64) -> Work {
     Work::Bytes(count * 4 * (1 << 26))
 }
 
+const fn cpu_passes(count: u64) -> Work {
+    Work::Bytes(count * 4 * (1 << 24))
+}
+
 const fn items(power: u32) -> Work {
     Work::Items(1 << power, "items")
 }
@@ -158,6 +162,52 @@ const CASES: &[Case] = &[
     case("first_vision", "likewise ViT-B/16 on one image", Work::Items(1, "images")),
     case("first_audio", "likewise Whisper tiny, for 32 tokens", Work::Items(32, "tokens")),
     case("first_clip", "likewise CLIP ViT-B/32 on one image and two texts", Work::Items(1, "images")),
+    case("cpu_add", "two f32 vectors of 2^24", cpu_passes(3)),
+    case("cpu_fused_chain", "`tanh(x*y + x)*y + 1` on 2^24 f32", cpu_passes(3)),
+    case("cpu_gelu", "GELU by tanh on 2^24 f32", cpu_passes(2)),
+    case("cpu_sum", "2^24 f32", cpu_passes(1)),
+    case("cpu_sum_rows", "4096×4096 f32, along the last axis", cpu_passes(1)),
+    case("cpu_sum_columns", "the same along the first", cpu_passes(1)),
+    case("cpu_softmax", "4096×4096 f32, along the last axis", cpu_passes(2)),
+    case("cpu_layer_norm", "the same, with weight and bias", cpu_passes(2)),
+    case("cpu_transpose", "the same, made contiguous", cpu_passes(2)),
+    case("cpu_argmax_rows", "the same, along the last axis", cpu_passes(1)),
+    case("cpu_argsort_rows", "the same, giving values and indices", items(24)),
+    case("cpu_index_add", "65536 rows of 512 f32 into 32768", passes(1)),
+    case("cpu_small_ops", "1000 dependent 64×64 f32 matmuls", Work::Items(1000, "matmuls")),
+    case("cpu_small_adds", "1000 dependent sums of 256 f32, each computed alone", Work::Items(1000, "sums")),
+    case("cpu_gemm_f32", "2048 square", gemm(2048, 2048, 2048)),
+    case("cpu_gemm_f16", "2048 square, f16", gemm(2048, 2048, 2048)),
+    case("cpu_gemm_batched", "768 of 128×64 by 64×128, f32", gemm(768 * 128, 64, 128)),
+    case("cpu_gemv_f32", "1×4096 by 4096×14336, stored transposed", Work::Bytes(4 * 4096 * 14336)),
+    case("cpu_gemv_q4", "a vector by each of 8 Q4_0 matrices of 14336×4096", blocks(144)),
+    case("cpu_conv_f32", "8×128×56×56 under 128 3×3 filters, padding 1", gemm(128, 128 * 9, 8 * 56 * 56)),
+    case("cpu_conv_depthwise", "the same, a filter for each channel", Work::Bytes(IMAGE_BYTES / 2)),
+    case("cpu_max_pool", "those images by 3×3 windows, stride 2", Work::Bytes(IMAGE_BYTES * 5 / 16)),
+    case("cpu_minilm", "all-MiniLM-L6-v2's shape, 1×128 tokens, f32", Work::Items(128, "tokens")),
+    case(
+        "ceiling_fma",
+        "`gemm_f32`'s multiply-adds, on factors that stay in registers",
+        gemm(4096, 4096, 4096),
+    ),
+    case("ceiling_fma_fed", "the same, on factors read from workgroup memory", gemm(4096, 4096, 4096)),
+    case(
+        "ceiling_matrix",
+        "`gemm_f16`'s matrix instructions, on factors in workgroup memory",
+        gemm(4096, 4096, 4096),
+    ),
+    case(
+        "ceiling_matrix_staged",
+        "the same, with those written from registers at each step",
+        gemm(4096, 4096, 4096),
+    ),
+    case(
+        "ceiling_matrix_deep",
+        "the same, with steps twice as deep: 40 KiB a workgroup",
+        gemm(4096, 4096, 4096),
+    ),
+    case("ceiling_scores", "`attention_f16`'s two products, with no softmax between", ATTENTION),
+    case("ceiling_dispatch", "1000 empty dispatches, each after the last", Work::Items(1000, "dispatches")),
 ];
 
 pub(super) fn find(name: &str) -> Option<&'static Case> {

@@ -25,12 +25,14 @@ const SCRIPTS: &[&str] = &[
     "cub_peer.py",
     "cub_peer.cu",
 ];
-/// Each Rust peer's name, package and features.
-const PEERS: [[&str; 3]; 4] = [
-    ["burn_wgsl", "peer-burn", "wgsl"],
-    ["burn_spirv", "peer-burn", "spirv"],
-    ["lampshade", "peer-lampshade", ""],
-    ["fidget_wgpu", "peer-fidget", ""],
+/// Each Rust peer's name, package, features and compiler flags.
+const PEERS: [[&str; 4]; 5] = [
+    ["burn_wgsl", "peer-burn", "wgsl", ""],
+    ["burn_spirv", "peer-burn", "spirv", ""],
+    ["lampshade", "peer-lampshade", "", ""],
+    ["fidget_wgpu", "peer-fidget", "", ""],
+    // Its SIMD is chosen when it is compiled, so pack it on the kind of processor that will run it.
+    ["candle", "peer-candle", "", "-C target-cpu=native"],
 ];
 const TESTED_PACKAGES: [&str; 6] = [
     "warpweft-runtime",
@@ -113,12 +115,12 @@ fn ours(workspace: &Workspace) -> Result<Vec<Program>> {
 fn peers(workspace: &Workspace, rebuild: Option<&str>) -> Result<Vec<Program>> {
     let target = workspace.target.join("peers");
     let mut programs = Vec::new();
-    for [name, package, features] in PEERS {
+    for [name, package, features, flags] in PEERS {
         let name = name.to_owned();
         let path = target.join(&name).with_extension(EXE_EXTENSION);
         if rebuild.is_some_and(|part| name.contains(part)) {
             let mut cargo = workspace.cargo(&["build", "--release", "-p", package, "--features", features]);
-            cargo.current_dir(workspace.peers()).env("CARGO_TARGET_DIR", &target);
+            cargo.current_dir(workspace.peers()).env("CARGO_TARGET_DIR", &target).env("RUSTFLAGS", flags);
             // Burn's two builds write the same file, so each is copied aside.
             let built = fs::read(binary(&build(&mut cargo)?, package)?)?;
             if fs::read(&path).ok().as_ref() != Some(&built) {

@@ -26,6 +26,13 @@ pub(super) struct Row {
     pub(super) details: Map<String, Value>,
 }
 
+impl Row {
+    /// The number that it has as the detail `name`.
+    pub(super) fn figure(&self, name: &str) -> Option<f64> {
+        self.details.get(name)?.as_f64()
+    }
+}
+
 pub(super) fn read(file: &Path) -> Result<Vec<Row>> {
     let text = fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;
     let parse = |line: &str| {
@@ -81,7 +88,8 @@ fn sort(rows: &mut [Row]) {
 fn key(row: &Row) -> (String, usize, &str, bool, &str) {
     (
         file_stem(&row.device),
-        cases::rank(&row.case),
+        // The rows of the sweep and of growth come last, in an order of their own.
+        cases::rank(&row.case) + row.figure("place").map_or(0, |place| place as usize),
         &row.case,
         row.implementation != OURS,
         &row.implementation,

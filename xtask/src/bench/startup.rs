@@ -1,14 +1,8 @@
 //! The tables and the chart of what starting up costs, from the rows of the `first_*` cases.
 
-use std::fmt::Write;
-use std::fs;
-
-use anyhow::Result;
-
+use super::charts::{self, Chart};
 use super::page::{three_digits, time};
 use super::results::{OURS, Row};
-use crate::process::Run;
-use crate::workspace::Workspace;
 
 const WAYS: [(&str, &str); 3] = [("no_cache", "no cache"), (OURS, "precompiled"), ("warm", "warm")];
 
@@ -18,27 +12,28 @@ fn ways(rows: &[Row]) -> impl Iterator<Item = (&str, &Row)> {
     WAYS.into_iter().filter_map(move |(way, name)| Some((name, find(way)?)))
 }
 
-fn figure(row: &Row, name: &str) -> Option<f64> {
-    row.details.get(name)?.as_f64()
-}
-
 /// Nothing where `rows`, which are of one device, lack the case.
 pub(super) fn table(rows: &[Row]) -> Option<String> {
     let line = |(name, row): (&str, &Row)| {
         let times =
-            ["startup", "first", "later", "woken"].map(|of| figure(row, of).filter(|&it| it > 0.0).map(time));
-        let sizes = ["host_bytes", "gpu_bytes"]
-            .map(|of| Some(format!("{} MB", three_digits(figure(row, of)? / 1e6))));
+            ["startup", "first", "later", "woken"].map(|of| row.figure(of).filter(|&it| it > 0.0).map(time));
+        let sizes =
+            ["host_bytes", "gpu_bytes"].map(|of| Some(format!("{} MB", three_digits(row.figure(of)? / 1e6))));
         let cells: Vec<_> =
             times.into_iter().chain(sizes).map(|cell| cell.unwrap_or("none".into())).collect();
-        format!("\n| {name} | {} | {} |", figure(row, "created").unwrap_or_default(), cells.join(" | "))
+        format!("\n| {name} | {} | {} |", row.figure("created").unwrap_or_default(), cells.join(" | "))
     };
     let lines: String = ways(rows).map(line).collect();
     let heading = "\n### Starting up\n\n`first_inference` in three ways, once the device is open and the weights are loaded. Start-up is \
                    attaching the cache and precompiling,\nand memory is taken after the first run.\n\n\
                    | Cache | Pipelines made by the first run | Start-up | First run | Later runs | After a pause of 0.1 s | Process memory | GPU buffers |\n\
                    |---|--:|--:|--:|--:|--:|--:|--:|";
-    (!lines.is_empty()).then(|| format!("{heading}{lines}{}", models(rows)))
+    let picture = charts::link(
+        &rows[0].device,
+        "startup",
+        "Runs finished against time, with no cache, after precompiling, and from a warm cache",
+    );
+    (!lines.is_empty()).then(|| format!("{heading}{lines}\n\n{picture}{}", models(rows)))
 }
 
 const MODELS: [(&str, &str); 4] = [
@@ -53,8 +48,8 @@ fn models(rows: &[Row]) -> String {
         let [cold, ready] = ["no_cache", OURS]
             .map(|way| rows.iter().find(|row| row.case == case && row.implementation == way));
         let cells = [(cold?, "first"), (ready?, "startup"), (ready?, "first"), (ready?, "later")];
-        let cells = cells.map(|(row, of)| figure(row, of).map(time).unwrap_or_default());
-        Some(format!("\n| {name} | {} | {} |", figure(cold?, "created")?, cells.join(" | ")))
+        let cells = cells.map(|(row, of)| row.figure(of).map(time).unwrap_or_default());
+        Some(format!("\n| {name} | {} | {} |", cold?.figure("created")?, cells.join(" | ")))
     };
     let lines: String = MODELS.into_iter().filter_map(line).collect();
     let heading = "\n\nEach kind of model, with random weights in a real model's shape. Once precompiled, none makes a pipeline.\n\n\
@@ -63,38 +58,21 @@ fn models(rows: &[Row]) -> String {
     if lines.is_empty() { lines } else { format!("{heading}{lines}") }
 }
 
-/// Has our own command draw `docs/startup.png`, if `rows` have the case.
-pub(super) fn chart(workspace: &Workspace, rows: &[Row]) -> Result<()> {
-    let until_ready = |(_, row): (&str, &Row)| figure(row, "startup").unwrap_or_default() + row.seconds;
+/// The runs finished against time, if `rows` have the case.
+pub(super) fn chart(rows: &[Row]) -> Option<Chart> {
+    let until_ready = |(_, row): (&str, &Row)| row.figure("startup").unwrap_or_default() + row.seconds;
     let end = 1.5 * ways(rows).map(until_ready).fold(0.0, f64::max);
-    let mut table = String::from("cache,seconds,runs\n");
+    let mut points = Vec::new();
     for (name, row) in ways(rows) {
         let [startup, first, later] =
-            ["startup", "first", "later"].map(|of| figure(row, of).unwrap_or_default());
+            ["startup", "first", "later"].map(|of| row.figure(of).unwrap_or_default());
         // Each run is a slope, so the first shows apart from the wait before it.
         let ready = startup + first;
         for (seconds, runs) in [(0.0, 0.0), (startup, 0.0), (ready, 1.0), (end, 1.0 + (end - ready) / later)]
         {
-            writeln!(table, "{name},{seconds},{runs}")?;
+            points.push((name.to_owned(), [seconds, runs]));
         }
     }
-    let Some((_, row)) = ways(rows).next() else { return Ok(()) };
-    let data = workspace.target.join("startup.csv");
-    fs::write(&data, table)?;
-    let mut plot =
-        workspace.cargo(&["run", "--package", "warpweft", "--", "--device", "cpu", "plot", "line"]);
-    plot.arg(data).args([
-        "-x",
-        "seconds",
-        "-y",
-        "runs",
-        "--by",
-        "cache",
-        "--size",
-        "900x420",
-        "-o",
-        "docs/startup.png",
-    ]);
-    plot.args(["--xlabel", "seconds since the weights were loaded", "--ylabel", "runs finished", "--title"]);
-    plot.arg(format!("MiniLM's shape at 1×128, on {}", row.device)).run()
+    let labels = ["MiniLM's shape at 1×128", "seconds since the weights were loaded", "runs finished"];
+    Chart::of("startup", &["line"], labels, points)
 }
