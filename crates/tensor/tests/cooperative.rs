@@ -95,9 +95,9 @@ fn broadcast_batches_with_an_epilogue() -> Result<()> {
 fn joined_heads() -> Result<()> {
     let (a, b) = (Array::whole(&[2, 3, 24, 32], DType::F16, 1), Array::whole(&[2, 3, 32, 16], DType::F16, 2));
     for_each(3, |name, _| {
-        let joined = a.on(&DEVICE)?.matmul_wide(&b.on(&DEVICE)?)?.transpose(1, 2)?.contiguous()?;
+        let joined = || a.on(&DEVICE)?.matmul_wide(&b.on(&DEVICE)?)?.transpose(1, 2)?.contiguous();
         let wanted = a.matmul(&b).permute(&[0, 2, 1, 3]).typed(DType::F32);
-        assert_exact(&evaluate_with(Some(name), &joined)?, &wanted, name);
+        assert_exact(&evaluate_with(Some(name), joined)?, &wanted, name);
         Ok(())
     })
 }
@@ -116,9 +116,9 @@ fn convolutions_whole_and_ragged() -> Result<()> {
 fn sums_are_kept_in_f32() -> Result<()> {
     let [a, b] = [1, 2].map(|seed| Array::random(&[128, 128], DType::F16, 0.0..300.0, seed));
     for_each(4, |name, _| {
-        let product = a.on(&DEVICE)?.matmul_wide(&b.on(&DEVICE)?)?;
+        let product = || a.on(&DEVICE)?.matmul_wide(&b.on(&DEVICE)?);
         assert_close(
-            &evaluate_with(Some(name), &product)?,
+            &evaluate_with(Some(name), product)?,
             &a.matmul(&b).typed(DType::F32),
             [4e-6, 0.0],
             name,

@@ -100,8 +100,9 @@ impl Case {
         });
         let (settings, mask) = (Attention::new().causal(self.causal).scale(self.scale), mask.on(device)?);
         let [q, k, v] = [q, k, v].map(|array| array.placed(self.place, device));
-        let got = q?.attention(&k?, &v?, if self.masked { settings.mask(&mask) } else { settings })?;
-        assert_close(&evaluate_with(self.configuration, &got)?, &wanted, [0.0, self.tolerance()], self);
+        let settings = if self.masked { settings.mask(&mask) } else { settings };
+        let got = evaluate_with(self.configuration, || q?.attention(&k?, &v?, settings))?;
+        assert_close(&got, &wanted, [0.0, self.tolerance()], self);
         Ok(())
     }
 

@@ -39,7 +39,7 @@ pub(crate) fn check_product(
     configuration: Option<&'static str>,
 ) -> Result<()> {
     let x = Array::random(&[count, values.shape[1]], dtype, -1.0..1.0, 2);
-    let got = evaluate_with(configuration, &x.on(weights.device())?.linear(weights)?)?;
+    let got = evaluate_with(configuration, || x.on(weights.device())?.linear(weights))?;
     let wanted = x.matmul(&values.t()).typed(DType::F32);
     let rounds_weights = dtype == DType::F16 && count > 1 && weights.suits_matrix_units();
     let size = wanted.values.iter().fold(0.0, |most: f64, value| most.max(value.abs()));

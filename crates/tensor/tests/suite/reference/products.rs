@@ -98,24 +98,34 @@ impl<'a> Case<'a> {
 
     pub(crate) fn check(self, device: &Device) -> Result<()> {
         let [a, b] = [0, 1].map(|side| Array::whole(self.shapes[side], self.dtypes[side], side as u64 + 1));
-        let mut product = a.placed(self.places[0], device)?.matmul(&b.placed(self.places[1], device)?)?;
         let order = [DType::F64, DType::F32, DType::BF16, DType::F16, DType::I64, DType::I32, DType::U32];
         let dtype = order.into_iter().find(|dtype| self.dtypes.contains(dtype)).expect("no factor is bool");
         let mut wanted = a.matmul(&b).cast(dtype);
-        if self.bias_and_relu {
-            let bias = Array::whole(&b.shape[b.shape.len() - 1..], dtype, 3);
-            product = (product + bias.on(device)?)?.relu()?;
-            wanted = wanted.zip(&bias, |sum, bias| (sum + bias).max(0.0));
+        let bias = self.bias_and_relu.then(|| Array::whole(&b.shape[b.shape.len() - 1..], dtype, 3));
+        if let Some(bias) = &bias {
+            wanted = wanted.zip(bias, |sum, bias| (sum + bias).max(0.0));
         }
-        assert_exact(&evaluate_with(self.configuration, &product)?, &wanted, self);
+        let got = evaluate_with(self.configuration, || {
+            let product = a.placed(self.places[0], device)?.matmul(&b.placed(self.places[1], device)?)?;
+            match &bias {
+                Some(bias) => (product + bias.on(device)?)?.relu(),
+                None => Ok(product),
+            }
+        })?;
+        assert_exact(&got, &wanted, self);
         Ok(())
     }
 }
 
-/// Computes `tensor`, whose first tunable kernel runs under `configuration` if there is one.
-pub(crate) fn evaluate_with(configuration: Option<&'static str>, tensor: &Tensor) -> Result<Tensor> {
+/// Computes what `build` gives, whose first tunable kernel runs under `configuration` if there is one.
+///
+/// The wish stands before the graph is built, since what other tests allocate meanwhile can flush a part of it.
+pub(crate) fn evaluate_with(
+    configuration: Option<&'static str>,
+    build: impl FnOnce() -> Result<Tensor>,
+) -> Result<Tensor> {
     FORCED.set(configuration);
-    let result = tensor.eval()?;
+    let result = build()?.eval()?;
     assert_eq!(FORCED.take(), None, "the hook was never asked");
     Ok(result)
 }

@@ -97,13 +97,12 @@ impl Convolution {
     pub(crate) fn check(&self, configuration: Option<&'static str>, device: &Device) -> Result<()> {
         let ([x, w, _], [.., y]) = (self.operands(), self.wanted());
         let bias = Array::whole(&[y.shape[1], 1, 1], self.dtype, 4);
-        let result = x.on(device)?.conv2d(
-            &w.placed(Place::PADDED, device)?,
-            Some(&bias.on(device)?.flatten()?),
-            self.settings(),
-        )?;
+        let got = evaluate_with(configuration, || {
+            let (weights, bias) = (w.placed(Place::PADDED, device)?, bias.on(device)?.flatten()?);
+            x.on(device)?.conv2d(&weights, Some(&bias), self.settings())?.relu()
+        })?;
         let wanted = y.cast(self.dtype).zip(&bias, |sum, bias| (sum + bias).max(0.0));
-        assert_exact(&evaluate_with(configuration, &result.relu()?)?, &wanted, (self, configuration));
+        assert_exact(&got, &wanted, (self, configuration));
         Ok(())
     }
 }
