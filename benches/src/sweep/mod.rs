@@ -23,9 +23,10 @@ const SAMPLES: usize = 3;
 /// An input's shape, and how it is made from normal values.
 struct Input {
     shape: Vec<usize>,
-    make: Box<dyn Fn(&Tensor) -> Result<Tensor>>,
+    make: Making,
 }
 
+type Making = Box<dyn Fn(&Tensor) -> Result<Tensor>>;
 type Operation = Box<dyn Fn(&[Tensor]) -> Result<Tensor>>;
 
 struct Shape {

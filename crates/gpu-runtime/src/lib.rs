@@ -93,7 +93,7 @@ pub mod internal {
         present::{check_presentable, present},
         prime::prime,
         recipe::Recipe,
-        task::{offload, offload_future},
+        task::{Wait, offload, offload_future},
         timing::time_on_host,
     };
 }

@@ -11,8 +11,15 @@ use crate::{
     pipeline::SlotKind,
     pool::ALIGN,
     recipe::Recipe,
-    record::{Arg, Command, Dispatch, Words},
+    record::{Arg, Command, Dispatch, FIRST_BATCH, Words},
+    task::Wait,
 };
+
+/// The dispatches of the first three batches after a wait. With no fewer, a run finds all their command buffers made.
+const LEAST_DISPATCHES: usize = 7 * FIRST_BATCH;
+
+/// How many of them write to fault flags, which a run then finds made too.
+const FLAGGED: usize = 4;
 
 /// Primes those of `recipes` that are compiled, wholly ours and not yet run, and waits for that.
 ///
@@ -21,7 +28,7 @@ use crate::{
 ///
 /// # Errors
 /// As a launch.
-pub async fn prime(gpu: &Gpu, recipes: impl IntoIterator<Item = &Recipe>) -> Result<()> {
+pub async fn prime(gpu: &Gpu, recipes: impl IntoIterator<Item = &Recipe>, wait: Wait) -> Result<()> {
     let mut pipelines: Vec<_> =
         recipes.into_iter().filter_map(|recipe| gpu.0.pipelines.table.known(recipe)).collect();
     pipelines.retain(|pipeline| pipeline.is_compiled() && pipeline.wants_priming.swap(false, Relaxed));
@@ -29,12 +36,13 @@ pub async fn prime(gpu: &Gpu, recipes: impl IntoIterator<Item = &Recipe>) -> Res
         return Ok(());
     }
     let zeros = |bytes: u32| Words::from_elem(0, bytes as usize / 4);
-    for (index, pipeline) in pipelines.into_iter().enumerate() {
+    let count = pipelines.len().max(LEAST_DISPATCHES);
+    for (index, pipeline) in pipelines.into_iter().cycle().take(count).enumerate() {
         let (signature, mut args) = (&pipeline.layout.signature, Vec::new());
         for slot in &signature.slots {
             args.push(match slot.kind {
                 SlotKind::Value(bytes) => Arg::Value(zeros(bytes)),
-                SlotKind::Write if index == 0 => Arg::Flag(|_| String::new()),
+                SlotKind::Write if index < FLAGGED => Arg::Flag(|_| String::new()),
                 SlotKind::Write | SlotKind::Read => {
                     Arg::Exact(Buffer::<u8>::zeros(ALIGN)?.span, Access::Overwrite)
                 }
@@ -49,5 +57,5 @@ pub async fn prime(gpu: &Gpu, recipes: impl IntoIterator<Item = &Recipe>) -> Res
             work: 1,
         }))?;
     }
-    gpu.synchronize_async().await
+    gpu.finish(wait).await
 }

@@ -49,7 +49,7 @@ pub(crate) fn on_deep_stack<T>(work: impl Fn() -> T) -> T {
 
 /// Who drives the device while a caller waits for it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Wait {
+pub enum Wait {
     /// The calling thread, which saves two thread switches.
     #[cfg(not(target_family = "wasm"))]
     Blocking,

@@ -2,7 +2,10 @@
 
 use std::{fmt, sync::Arc};
 
-use warpweft_runtime::{self as runtime, internal::prime};
+use warpweft_runtime::{
+    self as runtime,
+    internal::{Wait, prime},
+};
 
 use crate::{Error, Manifest, Result, ShaderCache, queue::Ticket};
 
@@ -62,13 +65,13 @@ impl Warmup {
 
     /// Waits for the critical shaders, and leaves the rest to the background.
     ///
-    /// Drivers put off some work until a pipeline's first dispatch. So each wait also dispatches our kernels once, on no
+    /// Drivers put off some work until a pipeline's first dispatch. So each wait also dispatches our kernels on no
     /// data, and waits for the device.
     ///
     /// # Errors
     /// Only where the device is lost. A shader that fails is among the [problems](Self::problems).
     pub async fn wait_critical_async(&self) -> Result<Progress> {
-        self.until(false, |progress| progress.critical_left == 0).await
+        self.until_critical(Wait::Async).await
     }
 
     /// Waits for all of them, even if the power policy would defer some.
@@ -83,10 +86,18 @@ impl Warmup {
     ///
     /// # Errors
     /// As [`Self::wait_critical_async`].
-    pub async fn watch_async(&self, mut each: impl FnMut(Progress)) -> Result<Progress> {
+    pub async fn watch_async(&self, each: impl FnMut(Progress)) -> Result<Progress> {
+        self.until_all(Wait::Async, each).await
+    }
+
+    async fn until_critical(&self, wait: Wait) -> Result<Progress> {
+        self.until(false, wait, |progress| progress.critical_left == 0).await
+    }
+
+    async fn until_all(&self, wait: Wait, mut each: impl FnMut(Progress)) -> Result<Progress> {
         self.cache.state.queue.hurry(&self.ticket);
         let mut shown = None;
-        self.until(true, |progress| {
+        self.until(true, wait, |progress| {
             if shown.replace(progress) != Some(progress) {
                 each(progress);
             }
@@ -96,7 +107,12 @@ impl Warmup {
     }
 
     /// Waits until `is_enough`, and then primes the critical shaders, or `all`.
-    async fn until(&self, all: bool, mut is_enough: impl FnMut(Progress) -> bool) -> Result<Progress> {
+    async fn until(
+        &self,
+        all: bool,
+        wait: Wait,
+        mut is_enough: impl FnMut(Progress) -> bool,
+    ) -> Result<Progress> {
         let progress = self.ticket.bell.until(|| Some(self.progress()).filter(|&now| is_enough(now))).await;
         let awaited: Vec<_> = self
             .manifest
@@ -105,7 +121,7 @@ impl Warmup {
             .filter(|entry| all || entry.critical)
             .map(|entry| &*entry.recipe)
             .collect();
-        let primed = prime(self.cache.gpu(), awaited).await;
+        let primed = prime(self.cache.gpu(), awaited, wait).await;
         let mut problems = self.ticket.problems.lock().clone().into_iter().chain(primed.err());
         problems
             .find(|problem| matches!(problem, runtime::Error::DeviceLost(_)))
@@ -120,7 +136,7 @@ impl Warmup {
     /// # Errors
     /// As that.
     pub fn wait_critical(&self) -> Result<Progress> {
-        pollster::block_on(self.wait_critical_async())
+        pollster::block_on(self.until_critical(Wait::Blocking))
     }
 
     /// The blocking form of [`Self::wait_async`].
@@ -128,7 +144,7 @@ impl Warmup {
     /// # Errors
     /// As that.
     pub fn wait(&self) -> Result<Progress> {
-        pollster::block_on(self.wait_async())
+        self.watch(|_| {})
     }
 
     /// The blocking form of [`Self::watch_async`].
@@ -136,7 +152,7 @@ impl Warmup {
     /// # Errors
     /// As that.
     pub fn watch(&self, each: impl FnMut(Progress)) -> Result<Progress> {
-        pollster::block_on(self.watch_async(each))
+        pollster::block_on(self.until_all(Wait::Blocking, each))
     }
 }
 

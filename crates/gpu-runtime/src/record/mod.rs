@@ -17,5 +17,5 @@ mod recorder;
 mod staging;
 
 pub(crate) use command::{Arg, Command, Describe, Dispatch, Words, fold_grid};
-pub(crate) use recorder::{BATCH_UPLOAD_BYTES, Recorder};
+pub(crate) use recorder::{BATCH_UPLOAD_BYTES, FIRST_BATCH, Recorder};
 pub(crate) use staging::{Download, Staging};

@@ -20,7 +20,7 @@ use crate::{
 
 /// After a wait the GPU is idle, so the first batch is short to get it going. Each later one is twice as long,
 /// up to a length at which the cost of a submit no longer shows.
-const FIRST_BATCH: usize = 8;
+pub(crate) const FIRST_BATCH: usize = 8;
 const LONGEST_BATCH: usize = 128;
 
 /// A dispatch of this many workgroups keeps a GPU busy for longer than a submit takes, so it ends a first batch.

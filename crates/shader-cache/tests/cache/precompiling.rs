@@ -34,9 +34,14 @@ fn a_dry_run_executes_nothing_and_lists_what_a_real_one_uses() -> Outcome {
     assert_eq!((gpu.stats(), dry.gpu().stats().memory.reserved), (open(config()).gpu().stats(), 0));
 
     let manifest = Manifest::from_json(&dry.manifest().to_json())?;
+    let profiler = gpu.profiler()?;
     let progress = cache.precompile(&manifest).wait()?;
     assert!(progress.compiled == manifest.len() && manifest.len() >= 3, "{progress:?}");
-    assert_eq!((gpu.stats().dispatches, cache.report().hits()), (manifest.len() as u64, 0), "each is primed");
+    assert_eq!(
+        (profiler.finish()?.kernels.len(), cache.report().hits()),
+        (manifest.len(), 0),
+        "each is primed"
+    );
     let recording = Recording::new(gpu);
     assert_eq!(workload(gpu)?, (128.0, 6));
     assert_eq!(recording.manifest(), manifest);
