@@ -9,6 +9,9 @@ pub(super) const PREFIX: &str = "sweep ";
 /// A shape that is below this share of its neighbour's speed needs a reason.
 const CLIFF: f64 = 0.5;
 
+/// The least share that the chart tells apart.
+const LEAST_DRAWN: f64 = 0.01;
+
 struct Shape<'a> {
     /// Its family, a colon, and its own name.
     name: &'a str,
@@ -65,8 +68,11 @@ pub(super) fn table(rows: &[Row]) -> Option<String> {
         "shapes",
         "Each shape's share of its neighbour's speed, in the two profiles",
     );
-    let counts =
-        format!("Of {} shapes, these {} are under half in either profile.", shapes.len(), cliffs.len());
+    let counts = format!(
+        "The chart draws any share under {LEAST_DRAWN} as that. Of {} shapes, these {} are under half in either profile.",
+        shapes.len(),
+        cliffs.len()
+    );
     let heading = "| Why | Shape | Full | Baseline |\n|---|---|--:|--:|";
     (!shapes.is_empty())
         .then(|| format!("\n{}\n{picture}\n\n{counts}\n\n{heading}{lines}", include_str!("sweep.md")))
@@ -79,9 +85,10 @@ pub(super) fn chart(rows: &[Row]) -> Option<Chart> {
         }
         _ => "bound by memory".into(),
     };
-    let points = shapes(rows).into_iter().map(|shape| (kind(shape.family), shape.shares)).collect();
+    let point = |shape: Shape<'_>| (kind(shape.family), shape.shares.map(|share| share.max(LEAST_DRAWN)));
+    let points = shapes(rows).into_iter().map(point).collect();
     let labels = ["Speed over a well-shaped neighbour's", "full profile", "baseline profile"];
-    Chart::of("shapes", &["scatter", "--log", "x,y", "--xlim", "0.02,6", "--ylim", "0.02,6"], labels, points)
+    Chart::of("shapes", &["scatter", "--log", "x,y"], labels, points)
 }
 
 #[cfg(test)]
