@@ -10,7 +10,6 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from timing import median_time
 
 SIDE = 2000
@@ -23,6 +22,7 @@ Case = Callable[[], tuple[Callable[[], None], str]]
 
 def heatmap_png() -> tuple[Callable[[], None], str]:
     import matplotlib
+    import numpy as np
     from matplotlib.figure import Figure
 
     wave = np.sin(np.arange(SIDE) * 12 / SIDE)
@@ -40,6 +40,7 @@ def heatmap_png() -> tuple[Callable[[], None], str]:
 def scatter() -> tuple[Callable[[], None], str]:
     import dask.dataframe
     import datashader
+    import numpy as np
     import pandas
 
     x, y = np.random.default_rng(2).standard_normal((2, POINTS), dtype=np.float32)

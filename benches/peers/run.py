@@ -160,7 +160,16 @@ class Run:
         # Kept so that a library which opened another device than the machine's best can be found out.
         if "device" in row:
             row.setdefault("adapter", row["device"])
+        if row.get("adapter") == "CPU" and not self.on_cpu:
+            self.fail(
+                f"{row['impl']} {row['case']}",
+                "it ran on the CPU; pass --cpu, or name a software GPU in WARPWEFT_ADAPTER",
+            )
+            return
         row.update(self.machine, commit=self.kit.commit)
+        # An earlier run's file is emptied only once there is something to put in it.
+        if not self.rows and self.out is not sys.stdout and Path(self.out.name).is_file():
+            self.out.truncate(0)
         self.rows.append(row)
         print(json.dumps(row), file=self.out, flush=True)
 
@@ -207,7 +216,6 @@ class Run:
 
 def table(rows: Sequence[Row]) -> str:
     """Each case's times in microseconds, a peer's followed by its ratio to ours."""
-    rows = [row for row in rows if not row["case"].startswith(("sweep ", "growth "))]
     seconds = {(row["case"], row["impl"]): row["seconds"] for row in rows}
     implementations = list(dict.fromkeys(row["impl"] for row in rows))
 
@@ -254,6 +262,8 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     arguments.impl = [part for text in arguments.impl or () for part in text.split(",")]
     arguments.tests = arguments.tests or bool(arguments.test_filter)
+    if not 0 < arguments.timeout <= threading.TIMEOUT_MAX:
+        parser.error("--timeout must be a positive number of seconds")
     for part in arguments.impl:
         if not any(part in name for name in IMPLEMENTATIONS):
             parser.error(f"--impl {part} matches none of {', '.join(IMPLEMENTATIONS)}")
@@ -272,7 +282,11 @@ def run_benchmarks(run: Run, wanted: Sequence[str], filters: Sequence[str]) -> N
         else:
             note(f"{name} is not in this kit")
     if not run.rows:
-        run.fail("benchmarks", "no case was measured")
+        run.fail(
+            "benchmarks",
+            "no case was measured; cpu_* need --cpu, "
+            "and a filter for the sweep or for growth begins with that word",
+        )
 
 
 def main() -> int:
@@ -287,10 +301,12 @@ def main() -> int:
         except FileNotFoundError:
             sys.exit("this script runs from a kit: make one with `cargo xtask bench --pack DIR`")
         try:
-            out = stack.enter_context(arguments.out.open("w")) if arguments.out else sys.stdout
+            out = stack.enter_context(arguments.out.open("a")) if arguments.out else sys.stdout
         except OSError as error:
             sys.exit(f"cannot write the results: {error}")
-        run = Run(kit, out, identify_cpu() if arguments.cpu else identify_gpu(kit), arguments.cpu)
+        cpu = identify_cpu()
+        machine = cpu if arguments.cpu else {**identify_gpu(kit), "host": cpu["device"]}
+        run = Run(kit, out, machine, arguments.cpu)
         if arguments.tests:
             if not kit.tests:
                 run.fail("tests", "not in this kit; pack it with --tests")
@@ -300,8 +316,11 @@ def main() -> int:
             run_benchmarks(run, arguments.impl, arguments.filters or (CPU_FILTERS if run.on_cpu else ()))
 
     note(f"\n{run.machine['device']}, commit {kit.commit}")
-    if run.rows:
-        note(table(run.rows))
+    cases = [row for row in run.rows if not row["case"].startswith(("sweep ", "growth "))]
+    if cases:
+        note(table(cases))
+    if len(cases) < len(run.rows):
+        note(f"{len(run.rows) - len(cases)} rows of the sweep and of growth are in the results alone")
     if arguments.tests:
         note(f"{len(kit.tests)} test programs ran")
     note("\n".join(f"FAILED {failure}" for failure in run.failures) or "nothing failed")

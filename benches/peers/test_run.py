@@ -20,7 +20,7 @@ LISTS_CASES = "import sys\nif sys.argv[1] == '--list': print('gemm_f32\\nsum'); 
 
 
 class RunnerTest(unittest.TestCase):
-    def run_kit(self, *arguments, torch="", tests=None, nvidia_smi=None, **programs):
+    def run_kit(self, *arguments, torch="", tests=None, nvidia_smi=None, earlier=None, **programs):
         folder = Path(tempfile.mkdtemp())
         self.addCleanup(shutil.rmtree, folder)
         tests = tests or {}
@@ -41,6 +41,8 @@ class RunnerTest(unittest.TestCase):
         (folder / "torch_peer.py").write_text(torch)
         runner = shutil.copy(Path(__file__).with_name("run.py"), folder)
         out = folder / "results.jsonl"
+        if earlier:
+            out.write_text(json.dumps(earlier) + "\n")
         command = [sys.executable, runner, "--out", out, *arguments]
         done = subprocess.run(command, capture_output=True, text=True, env={"PATH": str(folder)}, check=False)
         rows = [json.loads(line) for line in out.read_text().splitlines()] if out.exists() else []
@@ -84,6 +86,24 @@ class RunnerTest(unittest.TestCase):
         status, rows, log = self.run_kit("--impl", "torch", torch=prints("sum", "torch", None))
         self.assertEqual((status, rows), (1, []))
         self.assertIn("FAILED torch sum: no time", log)
+
+    def test_a_gpus_run_names_its_host_and_refuses_times_from_the_cpu(self):
+        _, rows, _ = self.run_kit()
+        self.assertTrue(rows[0]["host"].endswith(" cores"), rows)
+        status, rows, log = self.run_kit(**{"warpweft-bench": prints("sum", "warpweft", 1, device="CPU")})
+        self.assertEqual((status, rows), (1, []))
+        self.assertIn("FAILED warpweft sum: it ran on the CPU", log)
+
+    def test_earlier_results_are_replaced_only_by_new_ones(self):
+        status, rows, _ = self.run_kit(earlier={"case": "old"}, **{"warpweft-bench": ""})
+        self.assertEqual((status, rows), (1, [{"case": "old"}]))
+        status, rows, _ = self.run_kit(earlier={"case": "old"})
+        self.assertEqual((status, [row["case"] for row in rows]), (0, ["sum"]))
+
+    def test_a_timeout_must_be_positive(self):
+        status, _, log = self.run_kit("--timeout", "-1")
+        self.assertEqual(status, 2)
+        self.assertIn("--timeout must be a positive number", log)
 
     def test_asking_for_what_the_kit_lacks_fails(self):
         for arguments, advice in [(["--tests"], "with --tests"), (["--impl", "spirv"], "with --peers")]:

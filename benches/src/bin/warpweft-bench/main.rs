@@ -62,6 +62,9 @@ fn run() -> Result<(), Failure> {
     }
     let (flags, filters): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
+    if flags.iter().any(|flag| ["--help", "-h"].contains(&flag.as_str())) {
+        return Ok(writeln!(std::io::stdout(), "{USAGE}")?);
+    }
     if flags.iter().any(|flag| {
         !["--cpu", "--profile", "--configs", "--tiles", "--primitives", "--timings", "--soak"]
             .contains(&flag.as_str())
