@@ -114,7 +114,11 @@ const CASES: &[Case] = &[
     case("heatmap_png", "the same data to an 800×600 PNG with axes and a colour bar, through the GPU", CELLS),
     case("heatmap_png_cpu", "the same on the CPU path", CELLS),
     case("scatter_resident", "10^8 normal points on the GPU to a shaded 1920×1080 texture", POINTS),
-    case("scatter_cpu", "the same on the host, on the CPU path", POINTS),
+    case(
+        "scatter_cpu",
+        "10^8 normal points on the host to a shaded 1920×1080 image, on the CPU path",
+        POINTS,
+    ),
     case("line_resident", "a walk of 10^8 steps on the GPU to a 1920×1080 texture", POINTS),
     case("line_cpu", "the same on the host, on the CPU path", POINTS),
     case(
@@ -151,7 +155,7 @@ const CASES: &[Case] = &[
     case("compile_warm", "the same from that cache, in a new process", Work::Items(32, "pipelines")),
     case(
         "first_inference",
-        "the first run of `minilm_b1` in a new process, after precompiling",
+        "the first run of `minilm_b1` in a new process; precompiling comes before, and is [not counted](#starting-up)",
         Work::Items(128, "tokens"),
     ),
     case(

@@ -1,6 +1,6 @@
 //! Generates docs/performance.md from the stored results.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::cases::{self, Work};
 use super::charts::{self, Chart};
@@ -9,6 +9,9 @@ use super::{growth, reasons, startup, sweep};
 
 /// A library that is this many times faster counts as a loss. Two runs differ by less.
 const LOSS: f64 = 1.05;
+
+/// A win by more than this is left out of the chart, where it would make the losses look small.
+const GREATEST_DRAWN: f64 = 10.0;
 
 /// The rows of each device, the one with most first. `rows` are in the order that `results::read_all` gives.
 pub(super) fn devices(rows: &[Row]) -> Vec<&[Row]> {
@@ -29,8 +32,9 @@ fn device_section(rows: &[Row]) -> String {
         .filter(|rows| ![sweep::PREFIX, growth::PREFIX].iter().any(|prefix| rows[0].case.starts_with(prefix)))
         .partition(|rows| rows[0].case.starts_with("ceiling"));
     let mut lines = vec![format!("## {}\n", rows[0].device), provenance(rows)];
-    let description = "Each library's time over Warpweft's, for every case";
+    let description = "Each library's time over Warpweft's";
     lines.extend(chart(rows).map(|_| format!("\n{}", charts::link(&rows[0].device, "peers", description))));
+    lines.extend(chart(rows).map(|_| format!("\nThe chart leaves out wins of over {GREATEST_DRAWN}×.")));
     lines.push(format!("\n{}", table(&cases)));
     lines.extend(cases.iter().copied().filter_map(memory));
     lines.extend(losses(rows));
@@ -108,7 +112,8 @@ pub(super) fn chart(rows: &[Row]) -> Option<Chart> {
         "Warpweft's time for the case, in ms",
         "the library's time over Warpweft's",
     ];
-    Chart::of("peers", &["scatter", "--log", "x,y"], labels, contests(rows).map(point).collect())
+    let points = contests(rows).map(point).filter(|(_, [_, ratio])| *ratio <= GREATEST_DRAWN);
+    Chart::of("peers", &["scatter", "--log", "x,y"], labels, points.collect())
 }
 
 /// The peak memory of one case's rows, if there are some to compare.
@@ -129,13 +134,29 @@ fn provenance(rows: &[Row]) -> String {
         Vec::from_iter(rows.iter().filter_map(field).collect::<BTreeSet<_>>()).join(", ")
     };
     let facts = [
-        ("Commit", distinct(&|row| (row.implementation == OURS).then(|| format!("`{}`", row.commit)))),
+        ("Commit", commits(rows)),
+        ("Host", distinct(&|row| detail(row, "host"))),
         ("Driver", distinct(&|row| detail(row, "driver"))),
         ("Versions", distinct(&|row| Some(format!("{} {}", row.implementation, detail(row, "version")?)))),
         ("Rows", format!("`benches/results/{}.jsonl`", file_stem(&rows[0].device))),
     ];
     let known = facts.iter().filter(|(_, value)| !value.is_empty());
     known.map(|(name, value)| format!("- {name}: {value}")).collect::<Vec<_>>().join("\n")
+}
+
+/// The commit of most of our rows, and each other with its cases.
+fn commits(rows: &[Row]) -> String {
+    let mut cases = BTreeMap::<_, Vec<_>>::new();
+    for row in rows.iter().filter(|row| row.implementation == OURS) {
+        cases.entry(&row.commit).or_default().push(&*row.case);
+    }
+    let mut commits = Vec::from_iter(cases);
+    commits.sort_by_key(|(_, cases)| std::cmp::Reverse(cases.len()));
+    let name = |(place, (commit, cases)): (usize, &(&String, Vec<&str>))| match place {
+        0 => format!("`{commit}`"),
+        _ => format!("`{commit}`, in a run of its own, for `{}`", cases.join("`, `")),
+    };
+    commits.iter().enumerate().map(name).collect::<Vec<_>>().join("; ")
 }
 
 pub(super) fn time(seconds: f64) -> String {
@@ -163,7 +184,7 @@ fn throughput(work: Work, seconds: f64) -> String {
 
 fn comparison(ours: f64, peer: f64) -> String {
     let (ratio, verdict) = if ours <= peer { (peer / ours, "faster") } else { (ours / peer, "slower") };
-    if ratio < 1.005 { "level".into() } else { format!("{ratio:.2}× {verdict}") }
+    if ratio < 1.005 { "level".into() } else { format!("{}× {verdict}", three_digits(ratio)) }
 }
 
 pub(super) fn three_digits(value: f64) -> String {

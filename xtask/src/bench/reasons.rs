@@ -3,12 +3,17 @@
 /// Whole names of cases, or their beginnings before a `*`.
 const LOSSES: &[(&[&str], &str)] = &[
     (
-        &["gemm_f32*", "conv_f32"],
+        &["gemm_f32*"],
         "The kernel runs at [the rate of a register tile fed from workgroup memory](#what-limits-the-kernels). \
          A small or ragged product also leaves a part of its last round of tiles empty.",
     ),
     (
-        &["gemm_f16", "conv_f16", "attention_f16*"],
+        &["conv_f32", "conv_f16"],
+        "These are the matmul kernels, which are behind CUDA's to begin with. Convolution adds a copy that puts \
+         channels last and an address to work out for each load, so it is further from their ceilings than they are.",
+    ),
+    (
+        &["gemm_f16", "attention_f16*"],
         "CUDA has [matrix instructions and copies that WGSL cannot reach](#what-limits-the-kernels).",
     ),
     (&["gemm_f64"], "cuBLAS multiplies doubles on the matrix units, which wgpu offers for no such type."),

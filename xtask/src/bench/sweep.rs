@@ -1,6 +1,7 @@
 //! The table and the chart of awkward shapes, from the rows of the sweep.
 
 use super::charts::{self, Chart};
+use super::page::{three_digits, time};
 use super::reasons;
 use super::results::Row;
 
@@ -18,6 +19,7 @@ struct Shape<'a> {
     family: &'a str,
     /// Its speed over its neighbour's, in the full profile and in the baseline.
     shares: [f64; 2],
+    seconds: [f64; 2],
 }
 
 impl Shape<'_> {
@@ -44,7 +46,12 @@ fn shapes(rows: &[Row]) -> Vec<Shape<'_>> {
             false => [at_the_rate(neighbour, "bytes")?; 2],
         };
         let own = times(row)?;
-        Some(Shape { name, family, shares: [0, 1].map(|at| bounds[0][at].max(bounds[1][at]) / own[at]) })
+        Some(Shape {
+            name,
+            family,
+            shares: [0, 1].map(|at| bounds[0][at].max(bounds[1][at]) / own[at]),
+            seconds: own,
+        })
     };
     named().filter_map(shape).collect()
 }
@@ -57,10 +64,11 @@ pub(super) fn table(rows: &[Row]) -> Option<String> {
     let mut lines = String::new();
     for alike in cliffs.chunk_by(|a, b| reasons::of_cliff(a.name) == reasons::of_cliff(b.name)) {
         let reason = reasons::of_cliff(alike[0].name).map_or("Not known.", |(_, reason)| reason);
-        for (Shape { name, shares: [full, baseline], .. }, reason) in
+        for (Shape { name, shares, seconds, .. }, reason) in
             alike.iter().zip([reason].into_iter().chain(std::iter::repeat("")))
         {
-            lines += &format!("\n| {reason} | {name} | {full:.2} | {baseline:.2} |");
+            let [full, baseline] = [0, 1].map(|at| format!("{:.2} | {}", shares[at], time(seconds[at])));
+            lines += &format!("\n| {reason} | {name} | {full} | {baseline} |");
         }
     }
     let picture = charts::link(
@@ -73,9 +81,25 @@ pub(super) fn table(rows: &[Row]) -> Option<String> {
         shapes.len(),
         cliffs.len()
     );
-    let heading = "| Why | Shape | Full | Baseline |\n|---|---|--:|--:|";
-    (!shapes.is_empty())
-        .then(|| format!("\n{}\n{picture}\n\n{counts}\n\n{heading}{lines}", include_str!("sweep.md")))
+    let heading = "| Why | Shape | Full profile | in | Baseline | in |\n|---|---|--:|--:|--:|--:|";
+    let (method, baseline) = (include_str!("sweep.md"), baseline_table(&shapes));
+    (!shapes.is_empty()).then(|| format!("\n{method}\n{picture}\n\n{counts}\n\n{heading}{lines}{baseline}"))
+}
+
+/// The families with shapes that the baseline profile slows more than twofold.
+fn baseline_table(shapes: &[Shape<'_>]) -> String {
+    let cost = |shape: &Shape<'_>| shape.seconds[1] / shape.seconds[0];
+    let line = |family: &[Shape<'_>]| {
+        let slowed: Vec<_> = family.iter().filter(|shape| cost(shape) > 1.0 / CLIFF).collect();
+        let worst = slowed.iter().max_by(|a, b| cost(a).total_cmp(&cost(b)))?;
+        let (count, all, times) = (slowed.len(), family.len(), three_digits(cost(worst)));
+        Some(format!("\n| {} | {times}× | {count} of {all} |", worst.name))
+    };
+    let lines: String = shapes.chunk_by(|a, b| a.family == b.family).filter_map(line).collect();
+    let heading = "\n\nThe baseline has no matrix units, halves or subgroups, and 16 KiB of workgroup memory. These families have shapes \
+                   that take over twice as long on it.\n\n\
+                   | The family's worst shape | Its time over the full profile's | Shapes over twice |\n|---|--:|--:|";
+    if lines.is_empty() { lines } else { format!("{heading}{lines}") }
 }
 
 pub(super) fn chart(rows: &[Row]) -> Option<Chart> {
