@@ -26,7 +26,7 @@ pub(super) fn table(rows: &[Row]) -> Option<String> {
     let lines: String = ways(rows).map(line).collect();
     let heading = "\n### Starting up\n\n`first_inference` in three ways, once the device is open and the weights are loaded. Start-up is \
                    attaching the cache and precompiling,\nand memory is taken after the first run. Once precompiled, a first run is about as slow \
-                   as any run after a pause,\nsince the host records it with cold caches.\n\n\
+                   as any run after a pause,\nsince a host that has been idle takes over twice as long to record it.\n\n\
                    | Cache | Pipelines made by the first run | Start-up | First run | Later runs | After a pause of 0.1 s | Process memory | GPU buffers |\n\
                    |---|--:|--:|--:|--:|--:|--:|--:|";
     let picture = charts::link(
