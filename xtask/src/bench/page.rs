@@ -7,7 +7,7 @@ use super::charts::{self, Chart};
 use super::results::{OURS, Row, file_stem};
 use super::{growth, reasons, startup, sweep};
 
-/// A library that is this many times faster counts as a loss. Two runs differ by less.
+/// A library that is this many times faster counts as a loss.
 const LOSS: f64 = 1.05;
 
 /// A win by more than this is left out of the chart, where it would make the losses look small.
@@ -32,9 +32,10 @@ fn device_section(rows: &[Row]) -> String {
         .filter(|rows| ![sweep::PREFIX, growth::PREFIX].iter().any(|prefix| rows[0].case.starts_with(prefix)))
         .partition(|rows| rows[0].case.starts_with("ceiling"));
     let mut lines = vec![format!("## {}\n", rows[0].device), provenance(rows)];
-    let description = "Each library's time over Warpweft's";
-    lines.extend(chart(rows).map(|_| format!("\n{}", charts::link(&rows[0].device, "peers", description))));
-    lines.extend(chart(rows).map(|_| format!("\nThe chart leaves out wins of over {GREATEST_DRAWN}×.")));
+    if chart(rows).is_some() {
+        let picture = charts::link(&rows[0].device, "peers", "Each library's time over Warpweft's");
+        lines.push(format!("\n{picture}\n\nThe chart leaves out wins of over {GREATEST_DRAWN}×."));
+    }
     lines.push(format!("\n{}", table(&cases)));
     lines.extend(cases.iter().copied().filter_map(memory));
     lines.extend(losses(rows));

@@ -62,7 +62,8 @@ fn run() -> Result<(), Failure> {
     }
     let (flags, filters): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
-    if flags.iter().any(|flag| ["--help", "-h"].contains(&flag.as_str())) {
+    let has = |flag: &str| flags.iter().any(|given| given == flag);
+    if has("--help") || has("-h") {
         return Ok(writeln!(std::io::stdout(), "{USAGE}")?);
     }
     if flags.iter().any(|flag| {
@@ -71,7 +72,6 @@ fn run() -> Result<(), Failure> {
     }) {
         return Err(USAGE.into());
     }
-    let has = |flag: &str| flags.iter().any(|given| given == flag);
     let wanted = |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
     // The default cache, but an empty one, so that no run gains from an earlier one.
     let folder = tempfile::tempdir()?;
