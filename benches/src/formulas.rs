@@ -84,7 +84,7 @@ fn case(
 }
 
 fn pixels() -> Inputs {
-    Inputs::new().axis("x", Axis::centres(-1.6..1.6, WIDTH)).axis("y", Axis::centres(0.9..-0.9, HEIGHT))
+    Inputs::new().axis("x", Axis::centers(-1.6..1.6, WIDTH)).axis("y", Axis::centers(0.9..-0.9, HEIGHT))
 }
 
 fn field_error(field: &[f32], depth: f64) -> f64 {

@@ -83,7 +83,7 @@ fn of(
 fn formula(device: &Device, terms: usize, points: usize) -> Result<Run, Failure> {
     let text = (1..=terms).map(|term| format!("sin({term}*x)/{term}")).collect::<Vec<_>>().join(" + ");
     let (gpu, inputs) =
-        (device.as_gpu().cloned(), Inputs::new().axis("x", Axis::centres(0.0..1.0, points as u64)));
+        (device.as_gpu().cloned(), Inputs::new().axis("x", Axis::centers(0.0..1.0, points as u64)));
     Ok(Box::new(move || Ok(Evaluator::new(&Formula::parse(&text)?, gpu.as_ref())?.run(&inputs).map(drop)?)))
 }
 

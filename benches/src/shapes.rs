@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, rc::Rc, time::Instant};
 
-use warpweft_expr::{Formula, Mask, Shape, Tuning, View};
+use warpweft_expr::{Formula, Mask, Shape, View, internal::Tuning};
 use warpweft_tensor::Device;
 
 use crate::{Case, Failure};

@@ -1,38 +1,45 @@
 //! Running the cooperative-matrix tests on a driver that has the feature.
 
-use std::env::consts::{ARCH, OS};
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::install::{Installer, advice};
-use crate::process::{Run, command};
+use crate::install::{CondaPackage, Installer};
+use crate::process::Run;
 use crate::steps::Outcome;
 use crate::test::TEST_BUILD;
-use crate::workspace::{Workspace, binary, build};
+use crate::workspace::{COMMAND, Workspace, binary, build};
 
 const TEST_TARGET: &str = "cooperative";
 
 /// Distributions ship older releases, which lack the feature.
-const LAVAPIPE: &str = "mesa-lavapipe>=26.2";
-const WHAT: &str = "a recent lavapipe";
+const LAVAPIPE: CondaPackage = CondaPackage {
+    name: "lavapipe",
+    spec: "mesa-lavapipe>=26.2",
+    file: "share/vulkan/icd.d/lvp_icd.x86_64.json",
+};
 
 pub(crate) fn test(workspace: &Workspace, installer: &Installer, filters: &[&str]) -> Result<Outcome> {
+    match command(workspace, installer)? {
+        Ok(mut tests) => tests.args(filters).run().map(|()| Outcome::Passed),
+        Err(reason) => Ok(Outcome::NotRun(reason)),
+    }
+}
+
+/// What runs the tests on a driver that has the feature, or else why there is none. Filters may follow.
+pub(crate) fn command(workspace: &Workspace, installer: &Installer) -> Result<Result<Command, String>> {
     installer.vulkan_driver()?;
     // Naming the test too gives the command the test build's features, so nothing compiles twice.
-    let targets = ["build", "--bin", "warpweft", "--test", TEST_TARGET];
-    let cli = binary(&build(workspace.cargo(&targets).args(TEST_BUILD))?, "warpweft")?;
+    let targets = ["build", "--bin", COMMAND, "--test", TEST_TARGET];
+    let cli = binary(&build(workspace.cargo(&targets).args(TEST_BUILD))?, COMMAND)?;
     let mut tests = workspace.cargo(&["test", "--test", TEST_TARGET]);
-    tests.args(TEST_BUILD).arg("--").args(filters);
+    tests.args(TEST_BUILD).arg("--");
 
     if !offers_feature(&mut Command::new(&cli))? {
-        let driver = match lavapipe(workspace, installer)? {
-            Ok(driver) => driver,
-            Err(remedy) => {
-                return Ok(Outcome::NotRun(format!("no driver has cooperative matrices; {remedy}")));
-            }
+        let driver = match installer.conda(workspace, &LAVAPIPE)? {
+            Ok(prefix) => prefix.join(LAVAPIPE.file),
+            Err(remedy) => return Ok(Err(format!("no driver has cooperative matrices; {remedy}"))),
         };
         let offered = offers_feature(Command::new(&cli).env("VK_DRIVER_FILES", &driver))?;
         ensure!(
@@ -42,32 +49,7 @@ pub(crate) fn test(workspace: &Workspace, installer: &Installer, filters: &[&str
         );
         tests.env("VK_DRIVER_FILES", driver);
     }
-    tests.run()?;
-    Ok(Outcome::Passed)
-}
-
-/// The manifest of a recent lavapipe, installed if need be, or else how to get one.
-fn lavapipe(workspace: &Workspace, installer: &Installer) -> Result<Result<PathBuf, String>> {
-    if (OS, ARCH) != ("linux", "x86_64") {
-        return Ok(Err("run this on a GPU that has them, or on x86-64 Linux".into()));
-    }
-    let prefix = workspace.target.join("tools/lavapipe");
-    let manifest = prefix.join("share/vulkan/icd.d/lvp_icd.x86_64.json");
-    if !manifest.exists() {
-        match ["micromamba", "mamba", "conda"].into_iter().find(|name| which::which(name).is_ok()) {
-            None => return Ok(Err("with micromamba, mamba or conda on PATH, this step installs one".into())),
-            Some(conda) if installer.no_install => return Ok(Err(advice(WHAT, [create(conda, &prefix)]))),
-            Some(conda) => installer.install(WHAT, [create(conda, &prefix)])?,
-        }
-    }
-    Ok(Ok(manifest))
-}
-
-fn create(conda: &str, prefix: &Path) -> Command {
-    let mut create =
-        command(conda, &["create", "--yes", "--quiet", "--override-channels", "-c", "conda-forge"]);
-    create.arg("--prefix").arg(prefix).arg(LAVAPIPE);
-    create
+    Ok(Ok(tests))
 }
 
 fn offers_feature(cli: &mut Command) -> Result<bool> {

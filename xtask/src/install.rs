@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail};
 
 use crate::process::{Run, command, is_root};
-use crate::workspace::{WASM_TARGET, Workspace};
+use crate::workspace::Workspace;
 
 /// Pinned, so that a linter's release cannot fail a commit that passed yesterday.
 const PYTHON_LINTERS: &[&str] = &["ruff==0.17.8", "mypy==2.5.0"];
@@ -75,6 +75,14 @@ const XZ: SystemPackage = SystemPackage {
     winget: "TukaaniProject.XZUtils",
 };
 
+/// Something from conda-forge, in an environment of its own.
+pub(crate) struct CondaPackage {
+    pub(crate) name: &'static str,
+    pub(crate) spec: &'static str,
+    /// A file that it installs.
+    pub(crate) file: &'static str,
+}
+
 #[derive(clap::Args)]
 pub(crate) struct Installer {
     /// Print the command that installs a missing tool instead of running it
@@ -107,12 +115,12 @@ impl Installer {
         self.find_or_install(&XZ, || which::which("xz").ok())
     }
 
-    pub(crate) fn wasm_target(&self) -> Result<()> {
-        let libraries = command("rustc", &["--print", "target-libdir", "--target", WASM_TARGET]).read()?;
+    pub(crate) fn rust_target(&self, target: &str) -> Result<()> {
+        let libraries = command("rustc", &["--print", "target-libdir", "--target", target]).read()?;
         if Path::new(&libraries).exists() {
             return Ok(());
         }
-        self.install("Rust's wasm target", [command("rustup", &["target", "add", WASM_TARGET])])
+        self.install(&format!("Rust's target {target}"), [command("rustup", &["target", "add", target])])
     }
 
     /// Makes sure of the toolchain `component` that provides `cargo SUBCOMMAND`.
@@ -149,6 +157,32 @@ impl Installer {
             self.install("TypeScript with Biome and Playwright", [npm])?;
         }
         Ok(prefix)
+    }
+
+    /// The environment that has `package`, made if need be, or else how to get one.
+    pub(crate) fn conda(
+        &self,
+        workspace: &Workspace,
+        package: &CondaPackage,
+    ) -> Result<Result<PathBuf, String>> {
+        let (what, prefix) =
+            (format!("a recent {}", package.name), workspace.target.join("tools").join(package.name));
+        if prefix.join(package.file).exists() {
+            return Ok(Ok(prefix));
+        }
+        let conda = ["micromamba", "mamba", "conda"].into_iter().find(|name| which::which(name).is_ok());
+        let Some(conda) = conda.filter(|_| cfg!(all(target_os = "linux", target_arch = "x86_64"))) else {
+            return Ok(Err(format!(
+                "on x86-64 Linux with micromamba, mamba or conda on PATH, this installs {what}"
+            )));
+        };
+        let mut create =
+            command(conda, &["create", "--yes", "--quiet", "--override-channels", "-c", "conda-forge"]);
+        create.arg("--prefix").arg(&prefix).arg(package.spec);
+        if self.no_install {
+            return Ok(Err(advice(&what, [create])));
+        }
+        self.install(&what, [create]).map(|()| Ok(prefix))
     }
 
     /// Runs `commands` to install `what`, or fails and shows them if installing is turned off.
@@ -198,7 +232,7 @@ impl Installer {
     }
 }
 
-pub(crate) fn advice(what: &str, commands: impl IntoIterator<Item = Command>) -> String {
+fn advice(what: &str, commands: impl IntoIterator<Item = Command>) -> String {
     let lines: Vec<String> = commands.into_iter().map(|command| command.line()).collect();
     format!("{what} is missing; install it with: {}", lines.join(" && "))
 }

@@ -9,7 +9,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("shaders", &[]),
     ("io", &[]),
     ("runtime", &["shaders"]),
-    ("shader-cache", &["runtime"]),
+    ("shader-cache", &["runtime", "io"]),
     ("kernels", &["runtime"]),
     ("primitives", &["runtime"]),
     ("expr", &["runtime"]),

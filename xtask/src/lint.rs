@@ -1,5 +1,7 @@
 //! `cargo xtask lint`: the static checks of every language in the repository.
 
+use std::process::Command;
+
 use anyhow::Result;
 use clap::ValueEnum;
 
@@ -9,7 +11,7 @@ use crate::steps::{self, Outcome};
 use crate::workspace::{WASM_TARGET, Workspace};
 use crate::{browser, site};
 
-const DENY_WARNINGS: [&str; 3] = ["--", "-D", "warnings"];
+pub(crate) const DENY_WARNINGS: [&str; 3] = ["--", "-D", "warnings"];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -46,7 +48,7 @@ pub(crate) fn check(workspace: &Workspace, installer: &Installer, chosen: &[Chec
             Check::Format => format(workspace, installer),
             Check::Clippy => clippy(workspace, installer),
             Check::Wasm => wasm(workspace, installer),
-            Check::Docs => docs(workspace),
+            Check::Docs => rustdoc(workspace).env("RUSTDOCFLAGS", "-D warnings").run(),
             Check::Python => python(workspace, installer),
             Check::Javascript => javascript(workspace, installer),
         }
@@ -72,28 +74,23 @@ fn clippy(workspace: &Workspace, installer: &Installer) -> Result<()> {
 
 fn wasm(workspace: &Workspace, installer: &Installer) -> Result<()> {
     installer.rust_component("clippy", "clippy")?;
-    installer.wasm_target()?;
-    let mut clippy = workspace.cargo(&[
-        "clippy",
-        "--target",
-        WASM_TARGET,
-        "-p",
-        browser::PACKAGE,
-        "--features",
-        site::FEATURE,
-    ]);
-    for package in workspace.libraries() {
-        clippy.args(["-p", &package.name]);
-    }
-    clippy.args(DENY_WARNINGS).run()
+    installer.rust_target(WASM_TARGET)?;
+    in_browser(workspace, "clippy").args(DENY_WARNINGS).run()
 }
 
-fn docs(workspace: &Workspace) -> Result<()> {
+/// `cargo SUBCOMMAND` on all that runs in a browser.
+pub(crate) fn in_browser(workspace: &Workspace, subcommand: &str) -> Command {
+    let mut cargo = workspace.cargo(&[subcommand, "--target", WASM_TARGET, "--features", site::FEATURE]);
+    cargo.args(["-p", browser::PACKAGE]);
+    for package in workspace.libraries() {
+        cargo.args(["-p", &package.name]);
+    }
+    cargo
+}
+
+pub(crate) fn rustdoc(workspace: &Workspace) -> Command {
     // With the examples, the dependencies have the features that clippy has just checked them with.
-    workspace
-        .cargo(&["doc", "--workspace", "--no-deps", "--lib", "--examples"])
-        .env("RUSTDOCFLAGS", "-D warnings")
-        .run()
+    workspace.cargo(&["doc", "--workspace", "--no-deps", "--lib", "--examples"])
 }
 
 fn python(workspace: &Workspace, installer: &Installer) -> Result<()> {

@@ -45,7 +45,7 @@ pub(crate) enum Build {
 pub(crate) struct Compiled(Vec<Artifact>);
 
 pub(crate) fn compile(workspace: &Workspace, installer: &Installer, kind: Build) -> Result<Compiled> {
-    installer.wasm_target()?;
+    installer.rust_target(WASM_TARGET)?;
     let mut cargo =
         workspace.cargo(&["build", "--target", WASM_TARGET, "-p", "warpweft-web", "--features", FEATURE]);
     cargo.args(if kind == Build::Optimized { ["--profile", "web"] } else { ["-p", browser::PACKAGE] });

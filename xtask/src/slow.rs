@@ -31,10 +31,10 @@ pub(crate) const TESTS: &[&str] = &[
     "the_table_of_dtypes_is_true::baseline",
     "the_table_of_dtypes_is_true::gpu",
     // Long runs.
+    "a_long_soak",
     "convolution::every_configuration",
     "large_ragged_factors::gpu",
     "many_texts_fit_a_small_device",
-    "memory_stays_flat",
     "more_than_2_to_the_32_points",
     "the_network_learns_alike_on_both_devices",
     "the_tiles_that_only_a_tuner_picks",
@@ -47,3 +47,8 @@ pub(crate) const COOPERATIVE_TESTS: &[&str] =
 
 /// Whole names of the browser step's tests.
 pub(crate) const BROWSER_TESTS: &[&str] = &["pipelines_build"];
+
+/// The arguments that make a test program leave out `names`.
+pub(crate) fn skips<'a>(names: &[&'a str]) -> Vec<&'a str> {
+    names.iter().flat_map(|name| ["--skip", name]).collect()
+}

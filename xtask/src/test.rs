@@ -10,7 +10,7 @@ use crate::lint::Check;
 use crate::process::Run;
 use crate::steps::{self, Outcome};
 use crate::workspace::Workspace;
-use crate::{browser, cooperative, lint, page, slow, swiftshader};
+use crate::{api, browser, cooperative, lint, page, slow, swiftshader};
 
 /// The packages and features of the test build. Whatever builds tests passes these, so that Cargo
 /// resolves the same features each time and compiles once.
@@ -42,6 +42,8 @@ enum Step {
     Lint,
     /// The workspace's tests: the CPU, the GPU, the baseline profile and one real model
     Workspace,
+    /// The public API and the command's flags against the snapshots in api/, and rustdoc's lints
+    Api,
     /// Cooperative matrices, where a driver has them
     Cooperative,
     /// Scans and sorts on subgroups of four lanes
@@ -57,7 +59,7 @@ enum Step {
 pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let installer = &options.installer;
     let left_out = |names: &'static [&'static str]| if options.slow { &[] } else { names };
-    let skips = |names| left_out(names).iter().flat_map(|name| ["--skip", name]).collect::<Vec<_>>();
+    let skips = |names| slow::skips(left_out(names));
     steps::run(&options.steps, |step| {
         match step {
             Step::Lint => {
@@ -83,6 +85,7 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
                         .run()?;
                 }
             }
+            Step::Api => return api::check(workspace, installer),
             Step::Cooperative => {
                 return cooperative::test(workspace, installer, &skips(slow::COOPERATIVE_TESTS));
             }

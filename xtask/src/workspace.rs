@@ -10,6 +10,9 @@ use crate::process::{Run, command};
 
 pub(crate) const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
+/// The command's package and binary.
+pub(crate) const COMMAND: &str = "warpweft";
+
 pub(crate) struct Workspace {
     pub(crate) root: PathBuf,
     pub(crate) target: PathBuf,
@@ -30,9 +33,13 @@ impl Workspace {
     pub(crate) fn libraries(&self) -> impl Iterator<Item = &Package> {
         let folders = ["crates", "shaders"].map(|name| self.root.join(name));
         self.packages.iter().filter(move |package| {
-            folders.iter().any(|folder| package.manifest_path.starts_with(folder))
-                && package.name != "warpweft"
+            folders.iter().any(|folder| package.manifest_path.starts_with(folder)) && package.name != COMMAND
         })
+    }
+
+    /// The packages that go to a registry.
+    pub(crate) fn published(&self) -> impl Iterator<Item = &Package> {
+        self.packages.iter().filter(|package| package.publish.is_none())
     }
 
     /// The workspace of the libraries that we measure against.

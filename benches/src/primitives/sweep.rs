@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use warpweft_primitives::{Add, Buffer, Gpu, Job, Reduce, Scan, Sort, Tuning};
+use warpweft_primitives::{Add, Buffer, Gpu, Job, Reduce, Scan, Sort, internal::Tuning};
 
 use super::{Keys, POWER};
 use crate::Failure;

@@ -25,12 +25,14 @@ Examples:
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Write a new secret key, and print its public key
+    #[command(after_help = EXAMPLES)]
     Keygen {
         /// The file for the secret key, which must not exist
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
     },
     /// Pack manifests and folders of WGSL into a signed bundle
+    #[command(after_help = EXAMPLES)]
     Sign {
         /// What to pack
         #[arg(required = true, value_name = "MANIFEST|DIR")]
@@ -49,6 +51,7 @@ pub(crate) enum Command {
         output: PathBuf,
     },
     /// Check a bundle as an application would, and say what it holds
+    #[command(after_help = EXAMPLES)]
     Verify {
         /// The bundle
         #[arg(value_name = "FILE|URL")]

@@ -5,15 +5,23 @@ use std::io::Write;
 use warpweft_runtime::internal::Bytes;
 use warpweft_shader_cache::{CacheConfig, Contents};
 
+pub(crate) const EXAMPLES: &str = "\
+Examples:
+  warpweft cache info
+  warpweft cache info --json
+  warpweft cache clear";
+
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// List what is stored, and where
+    #[command(after_help = EXAMPLES)]
     Info {
         /// Print a JSON object
         #[arg(long)]
         json: bool,
     },
     /// Remove all that is stored, for every program
+    #[command(after_help = EXAMPLES)]
     Clear,
 }
 

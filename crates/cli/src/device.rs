@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::str::FromStr;
 
 use anyhow::Context;
-use warpweft_runtime::{Error, GpuConfig};
+use warpweft_runtime::{GpuConfig, internal::or_cpu};
 use warpweft_shader_cache::{CacheConfig, ShaderCache};
 use warpweft_tensor::{Device, Result};
 
@@ -71,7 +71,7 @@ impl Choice {
 
     pub(crate) fn open_quietly(self) -> Result<Device> {
         let cache = self.cache(COMMAND.with_borrow(|(config, _)| config.clone()))?;
-        Ok(cache.map_or_else(Device::cpu, |cache| cache.gpu().clone().into()))
+        Ok(cache.map(|cache| cache.gpu().clone()).into())
     }
 
     /// The cache of the GPU, for a `purpose` that the CPU cannot serve.
@@ -88,11 +88,8 @@ impl Choice {
             Self::Gpu => GpuConfig::new(),
             Self::Index(index) => GpuConfig::new().adapter(index),
         });
-        let cache = match (self, opened) {
-            (Self::Auto, Err(Error::NoAdapter(_) | Error::Open { .. })) => return Ok(None),
-            (_, opened) => opened?,
-        };
-        COMMAND.with_borrow_mut(|(_, caches)| caches.push(cache.clone()));
-        Ok(Some(cache))
+        let cache = if matches!(self, Self::Auto) { or_cpu(opened)? } else { Some(opened?) };
+        COMMAND.with_borrow_mut(|(_, caches)| caches.extend(cache.clone()));
+        Ok(cache)
     }
 }

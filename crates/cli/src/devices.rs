@@ -8,6 +8,7 @@ use warpweft_runtime::{AdapterInfo, Capabilities, adapters, internal::Bytes};
 use crate::output::note;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  warpweft devices\n  warpweft devices --json")]
 pub(crate) struct Arguments {
     /// Print a JSON array, with every capability and limit
     #[arg(long)]

@@ -9,10 +9,13 @@
 mod bundle;
 mod cache;
 mod classify;
+mod completions;
 mod device;
 mod devices;
 mod embed;
 mod eval;
+#[cfg(test)]
+mod flags;
 mod formula;
 mod generate;
 mod model;
@@ -89,11 +92,13 @@ enum Command {
     /// Compile a model's shaders into the cache, or validate a folder of WGSL
     Precompile(precompile::Arguments),
     /// Show or clear the shader cache
-    #[command(subcommand)]
+    #[command(subcommand, after_help = cache::EXAMPLES)]
     Cache(cache::Command),
     /// Make keys for signed bundles of shaders, sign them and verify them
     #[command(subcommand, after_help = bundle::EXAMPLES)]
     Bundle(bundle::Command),
+    /// Print a script that completes commands and options in a shell
+    Completions(completions::Arguments),
 }
 
 fn run(Arguments { device, command }: Arguments) -> anyhow::Result<()> {
@@ -110,6 +115,7 @@ fn run(Arguments { device, command }: Arguments) -> anyhow::Result<()> {
         Command::Precompile(arguments) => precompile::run(&arguments, device, out),
         Command::Cache(command) => cache::run(&command, out),
         Command::Bundle(command) => bundle::run(&command, device, out),
+        Command::Completions(arguments) => completions::run(&arguments, Arguments::command(), out),
     }?;
     Ok(out.flush()?)
 }

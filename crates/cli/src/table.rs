@@ -24,7 +24,7 @@ pub(crate) struct Arguments {
 
     /// How to read 01/02/2024
     #[arg(long, value_parser = either([("day-first", DateOrder::DayFirst), ("month-first", DateOrder::MonthFirst)]))]
-    dates: Option<DateOrder>,
+    pub(crate) dates: Option<DateOrder>,
 
     /// The line that names the columns, or 0 if none does
     #[arg(long, value_name = "LINE")]
@@ -32,7 +32,7 @@ pub(crate) struct Arguments {
 
     /// Names for all the columns, in place of the file's
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    names: Option<Vec<String>>,
+    names: Vec<String>,
 
     /// Another way in which the file writes a missing value; may be repeated
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -61,16 +61,14 @@ fn delimiter(text: &str) -> Result<u8, &'static str> {
 
 impl Arguments {
     pub(crate) fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.delimiter = self.delimiter;
-        options.decimal = self.decimal;
-        options.dates = self.dates;
-        options.header = self.header;
-        options.names =
-            self.names.as_ref().map(|names| names.iter().map(|name| name.trim().into()).collect());
-        options.missing = self.missing.clone();
-        options.encoding = self.encoding.clone();
-        options
+        Options::new()
+            .delimiter(self.delimiter)
+            .decimal(self.decimal)
+            .dates(self.dates)
+            .header(self.header)
+            .names(self.names.iter().map(|name| name.trim()))
+            .missing(&self.missing)
+            .encoding(self.encoding.as_deref())
     }
 
     /// Opens the file at `path`, or stdin for `-`.
@@ -110,7 +108,7 @@ fn describe(remark: &Remark) -> String {
 
 pub(crate) fn explain(error: Error) -> anyhow::Error {
     match error {
-        Error::File { path, cause } => explain(*cause).context(path.display().to_string()),
+        Error::File { path, cause, .. } => explain(*cause).context(path.display().to_string()),
         Error::Table(remark) => anyhow!(describe(&remark)),
         other => other.into(),
     }

@@ -14,6 +14,7 @@ pub enum Error {
     Syntax(Box<Diagnostic>),
     /// The formula has no variable or output of this name.
     #[error("the formula has no {kind} `{name}`; {hint}")]
+    #[non_exhaustive]
     Unknown {
         /// What was looked for: `variable` or `output`.
         kind: &'static str,
@@ -24,6 +25,7 @@ pub enum Error {
     },
     /// The formula passes a limit of size.
     #[error("the formula has more than {limit} {what}")]
+    #[non_exhaustive]
     TooLarge {
         /// What was counted.
         what: &'static str,
@@ -45,6 +47,14 @@ impl Error {
             None => format!("it has {}", listed(known)),
         };
         Self::Unknown { kind, name: name.into(), hint }
+    }
+
+    /// The device's own error, if that is the cause: to tell a lost device or a full budget from a mistake.
+    pub fn runtime(&self) -> Option<&warpweft_runtime::Error> {
+        match self {
+            Self::Runtime(error) => Some(error),
+            _ => None,
+        }
     }
 
     /// The place in the text that is at fault, for an editor to mark.

@@ -5,14 +5,13 @@
 //! serves every formula, so a new formula is a buffer upload and never a wait for a compiler.
 //!
 //! ```
-//! use warpweft_expr::{Evaluator, Formula, Inputs};
-//! use warpweft_runtime::{Buffer, Gpu};
+//! use warpweft_expr::{Buffer, Evaluator, Formula, Gpu, Inputs};
 //!
 //! let formula = Formula::parse("k x³ - 2x")?.with_gradient(["x"])?;
 //! assert_eq!(formula.output("d/dx")?.to_string(), "3*(x^2*k) - 2");
 //!
 //! // With no GPU, the same code runs on the CPU.
-//! let gpu = Gpu::open().ok();
+//! let gpu = Gpu::best()?;
 //! let inputs = Inputs::new().column("x", &Buffer::from_vec(vec![0.0, 1.0, 2.0])).parameter("k", 0.5);
 //! let outputs = Evaluator::new(&formula, gpu.as_ref())?.run(&inputs)?;
 //! assert_eq!(outputs.get("value")?.to_vec()?, [0.0, -1.5, 0.0]);
@@ -46,5 +45,11 @@ pub use error::{Error, Result};
 pub use eval::{Axis, Evaluator, Inputs, Outputs, Real, Tier};
 pub use formula::Formula;
 pub use interval::{Interval, Intervals};
-pub use shape::{Camera, Curve, Hit, Mask, Picture, Shape, Surface, Tuning, View};
-pub use variants::variants;
+pub use shape::{Camera, Curve, Hit, Mask, Picture, Shape, Surface, View};
+pub use warpweft_runtime::{self as runtime, Buffer, Gpu};
+
+/// What Warpweft's own tests and benchmarks use. No promise of compatibility covers it.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::{shape::Tuning, variants::variants};
+}

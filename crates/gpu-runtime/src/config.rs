@@ -165,16 +165,20 @@ impl GpuConfig {
         // A variable never competes with code about which adapter to take.
         let chosen = self.adapter.is_some() || self.backend.is_some() || self.power.is_some();
         Ok(Self {
-            adapter: if chosen { self.adapter } else { setting(None, "ADAPTER", index)? },
+            adapter: if chosen { self.adapter } else { setting(None, "WARPWEFT_ADAPTER", index)? },
             backend: match self.adapter {
                 Some(_) => self.backend,
-                None => setting(self.backend, "BACKEND", one_of(&backends))?,
+                None => setting(self.backend, "WARPWEFT_BACKEND", one_of(&backends))?,
             },
-            power: setting(self.power, "POWER", one_of(&[("high", Power::High), ("low", Power::Low)]))?,
-            memory_budget: setting(self.memory_budget, "MEMORY_BUDGET", size)?,
-            profile: setting(self.profile, "PROFILE", one_of(&profiles))?,
-            checks: setting(self.checks, "CHECKS", one_of(&[("1", true), ("0", false)]))?,
-            work_per_submit: setting(self.work_per_submit, "WORK_PER_SUBMIT", |text| {
+            power: setting(
+                self.power,
+                "WARPWEFT_POWER",
+                one_of(&[("high", Power::High), ("low", Power::Low)]),
+            )?,
+            memory_budget: setting(self.memory_budget, "WARPWEFT_MEMORY_BUDGET", size)?,
+            profile: setting(self.profile, "WARPWEFT_PROFILE", one_of(&profiles))?,
+            checks: setting(self.checks, "WARPWEFT_CHECKS", one_of(&[("1", true), ("0", false)]))?,
+            work_per_submit: setting(self.work_per_submit, "WARPWEFT_WORK_PER_SUBMIT", |text| {
                 text.parse().map_err(|_| "a whole number".into())
             })?,
             ..self
@@ -263,7 +267,7 @@ pub fn advise_power(config: GpuConfig, power: Power) -> GpuConfig {
     GpuConfig { advised_power: power, ..config }
 }
 
-/// `given`, or else the variable `WARPWEFT_{name}`. On failure `parse` says what it expected.
+/// `given`, or else the variable `name`. On failure `parse` says what it expected.
 ///
 /// # Errors
 /// [`Error::Setting`].
@@ -272,13 +276,26 @@ pub fn setting<T>(
     name: &str,
     parse: impl Fn(&str) -> Result<T, String>,
 ) -> Result<Option<T>> {
-    let name = format!("WARPWEFT_{name}");
-    let value = std::env::var_os(&name).filter(|value| given.is_none() && !value.is_empty());
+    let value = std::env::var_os(name).filter(|value| given.is_none() && !value.is_empty());
     let Some(value) = value else { return Ok(given) };
     let value = value.to_string_lossy();
     parse(value.trim())
         .map(Some)
         .map_err(|expected| Error::Setting(format!("{name} is `{value}`; expected {expected}")))
+}
+
+/// Turns the lack of a GPU into `None`, for the CPU to stand in. A mistake in the settings stays an error.
+///
+/// # Errors
+/// Any but [`Error::NoAdapter`] and [`Error::Open`].
+pub fn or_cpu<T>(opened: Result<T>) -> Result<Option<T>> {
+    match opened {
+        Err(reason @ (Error::NoAdapter(_) | Error::Open { .. })) => {
+            tracing::info!(%reason, "using the CPU");
+            Ok(None)
+        }
+        opened => opened.map(Some),
+    }
 }
 
 /// A parser for [`setting`] that takes one of these names, in any case.

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use crate::{
     AdapterInfo, AdapterKind, Capabilities, GpuConfig, Result, Stats,
-    config::Settings,
+    config::{Settings, or_cpu},
     health::Health,
     hooks::{Steering, set_hooks},
     pipeline::{Pipeline, Pipelines},
@@ -125,6 +125,24 @@ impl Gpu {
     #[cfg(not(target_family = "wasm"))]
     pub fn open() -> Result<Self> {
         GpuConfig::new().open()
+    }
+
+    /// Opens the best hardware adapter, or gives `None` if there is none that opens. Formulas and plots take that to
+    /// mean the CPU, which is faster than a software adapter.
+    ///
+    /// # Errors
+    /// [`Error::Setting`](crate::Error::Setting) where a `WARPWEFT_*` variable has no meaning.
+    pub async fn best_async() -> Result<Option<Self>> {
+        or_cpu(GpuConfig::new().hardware_only(true).open_async().await)
+    }
+
+    /// The blocking form of [`Self::best_async`].
+    ///
+    /// # Errors
+    /// As [`Self::best_async`].
+    #[cfg(not(target_family = "wasm"))]
+    pub fn best() -> Result<Option<Self>> {
+        or_cpu(GpuConfig::new().hardware_only(true).open())
     }
 
     /// The adapter that this device is on.

@@ -42,7 +42,7 @@ impl Health {
 
     /// Takes the device's loss callback. Only for a device that we opened: a caller's handlers stay theirs.
     pub(crate) fn watch(self: &Arc<Self>) {
-        let health = Sendable::new(Arc::downgrade(self));
+        let health = Carried::new(Arc::downgrade(self));
         self.device.set_device_lost_callback(move |reason, message| {
             if let Some(health) = health.get().upgrade() {
                 health.lose(if message.is_empty() { format!("{reason:?}").to_lowercase() } else { message });
@@ -148,12 +148,12 @@ impl Health {
 }
 
 /// Carries a value into a wgpu callback that demands `Send` even in a browser, where our types are not.
-pub(crate) struct Sendable<T>(
+pub(crate) struct Carried<T>(
     #[cfg(not(target_family = "wasm"))] T,
     #[cfg(target_family = "wasm")] send_wrapper::SendWrapper<T>,
 );
 
-impl<T> Sendable<T> {
+impl<T> Carried<T> {
     pub(crate) fn new(value: T) -> Self {
         #[cfg(target_family = "wasm")]
         let value = send_wrapper::SendWrapper::new(value);

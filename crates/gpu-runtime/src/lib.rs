@@ -52,6 +52,7 @@ mod present;
 mod prime;
 mod recipe;
 mod record;
+mod sharing;
 mod stats;
 mod task;
 mod timing;
@@ -69,8 +70,9 @@ pub use config::{GpuConfig, Power};
 pub use error::{Error, Result};
 pub use gpu::Gpu;
 pub use kernel::{Call, Kernel};
+pub use sharing::{Sendable, Shareable};
 pub use stats::{MemoryStats, PipelineStats, Stats};
-pub use timing::{Clock, KernelTime, Profiler, Timer, Timing};
+pub use timing::{Clock, KernelTime, Timer, Timing};
 
 /// What Warpweft's other crates build on. It changes with them, and no promise of compatibility covers it.
 #[doc(hidden)]
@@ -81,7 +83,7 @@ pub mod internal {
         backstage::{Backstage, dry, multiprocessors, rehearsed},
         buffer::{Reading, zeroed},
         bytes::Bytes,
-        config::{advise_power, one_of, setting},
+        config::{advise_power, one_of, or_cpu, setting},
         hooks::{Candidate, Choice, Hooks, Portable, Run, Trial, choose, hooks, noise, set_hooks},
         kernel::{check_offline, snippet::Snippet},
         launch::{

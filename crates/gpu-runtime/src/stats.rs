@@ -49,6 +49,7 @@ pub struct Stats {
     /// Batches submitted.
     pub submissions: u64,
     /// Those of them whose dispatches had come before, and were already encoded by another thread.
+    #[doc(hidden)]
     pub encoded_ahead: u64,
     /// Bytes of buffers copied to the GPU.
     pub uploaded: u64,

@@ -11,6 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// Any of the other errors, met in a file that was given by path.
     #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
     File {
         /// The path as it was given.
         path: PathBuf,
@@ -22,6 +23,7 @@ pub enum Error {
     Io(#[from] std::io::Error),
     /// The input ends before its contents do.
     #[error("truncated: the {part} should be {expected} bytes, but only {found} are there")]
+    #[non_exhaustive]
     Truncated {
         /// The part that is cut short, such as `header` or `data`.
         part: &'static str,
@@ -32,7 +34,8 @@ pub enum Error {
     },
     /// The contents break the format's rules.
     #[error("invalid {format} file: {reason}")]
-    Invalid {
+    #[non_exhaustive]
+    Damaged {
         /// The format's name.
         format: &'static str,
         /// The rule that is broken.

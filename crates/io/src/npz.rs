@@ -129,5 +129,5 @@ fn explain(error: ZipError) -> Error {
 }
 
 fn invalid(reason: String) -> Error {
-    Error::Invalid { format: ".npz", reason }
+    Error::Damaged { format: ".npz", reason }
 }

@@ -221,7 +221,7 @@ fn matmuls() -> Vec<Variant> {
             whole_steps,
             batch_rank,
             epilogue,
-            f16: false,
+            f16: config.is_cooperative(),
         }));
     }
     variants
@@ -271,7 +271,7 @@ fn attentions() -> Vec<Variant> {
             f16: false,
         })
     };
-    let appends = [(F32, None), (F16, Some(Pairing::Halves)), (Q8, Some(Pairing::Neighbours))]
+    let appends = [(F32, None), (F16, Some(Pairing::Halves)), (Q8, Some(Pairing::Neighbors))]
         .map(|(cache, pairing)| Variant::of(&Append { width: 24, inputs: F32, cache, pairing, f16: false }));
     let merge = Variant::of(&Merge { results: F16, f16: false });
     cases.into_iter().enumerate().map(attention).chain(appends).chain([merge]).collect()

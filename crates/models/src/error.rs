@@ -17,6 +17,7 @@ pub enum Error {
         "{model} is neither a folder nor a model that {endpoint} offers (HTTP {status}); \
          check the name, which is usually `owner/model`, and any revision, or set HF_TOKEN if the model is private or gated"
     )]
+    #[non_exhaustive]
     UnknownModel {
         /// The name that was asked for.
         model: String,
@@ -27,6 +28,7 @@ pub enum Error {
     },
     /// The model lacks a file that it needs.
     #[error("{model} has no {file}")]
+    #[non_exhaustive]
     MissingFile {
         /// The model's name or folder.
         model: String,
@@ -35,6 +37,7 @@ pub enum Error {
     },
     /// The hub cannot be asked, and the cache does not have the answer.
     #[error("{what} is not in the cache at {}, and {reason}", cache.display())]
+    #[non_exhaustive]
     NotCached {
         /// The model, or one file of it.
         what: String,
@@ -45,6 +48,7 @@ pub enum Error {
     },
     /// A request to the hub failed.
     #[error("cannot fetch {url}: {reason}")]
+    #[non_exhaustive]
     Download {
         /// What was requested.
         url: String,
@@ -53,6 +57,7 @@ pub enum Error {
     },
     /// The file system failed, or another source of files.
     #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
     Io {
         /// The file or folder in question.
         path: PathBuf,
@@ -61,7 +66,8 @@ pub enum Error {
     },
     /// One of the model's files is damaged, or contradicts another.
     #[error("{}: {reason}", path.display())]
-    Invalid {
+    #[non_exhaustive]
+    Damaged {
         /// The file.
         path: PathBuf,
         /// What is wrong with it.
@@ -69,6 +75,7 @@ pub enum Error {
     },
     /// The model asks for something that this crate cannot run.
     #[error("{}: {what} is not supported (supported: {supported})", path.display())]
+    #[non_exhaustive]
     Unsupported {
         /// The file that asks for it.
         path: PathBuf,
@@ -82,6 +89,7 @@ pub enum Error {
     Tokenize(String),
     /// A weight does not have the shape that the model's settings call for.
     #[error("the weight {name} is {found:?}, but the model's settings call for {expected:?}")]
+    #[non_exhaustive]
     WeightShape {
         /// The weight's name.
         name: String,
@@ -92,6 +100,7 @@ pub enum Error {
     },
     /// There are more tokens than the model can attend to.
     #[error("{tokens} tokens are over the model's context of {limit}")]
+    #[non_exhaustive]
     Context {
         /// How many there are.
         tokens: usize,
@@ -111,7 +120,7 @@ pub enum Error {
 
     /// What was given to a model does not fit it.
     #[error("invalid input: {0}")]
-    Input(String),
+    Invalid(String),
     /// A tensor operation or its device failed.
     #[error(transparent)]
     Tensor(#[from] warpweft_tensor::Error),
@@ -124,12 +133,20 @@ impl From<warpweft_tensor::runtime::Error> for Error {
 }
 
 impl Error {
+    /// The device's own error, if that is the cause: to tell a lost device or a full budget from a mistake.
+    pub fn runtime(&self) -> Option<&crate::runtime::Error> {
+        match self {
+            Self::Tensor(error) => error.runtime(),
+            _ => None,
+        }
+    }
+
     pub(crate) fn io(path: &Path, cause: std::io::Error) -> Self {
         Self::Io { path: path.to_owned(), cause }
     }
 
-    pub(crate) fn invalid(path: &Path, reason: impl ToString) -> Self {
-        Self::Invalid { path: path.to_owned(), reason: reason.to_string() }
+    pub(crate) fn damaged(path: &Path, reason: impl ToString) -> Self {
+        Self::Damaged { path: path.to_owned(), reason: reason.to_string() }
     }
 
     pub(crate) fn unsupported(path: &Path, what: impl Into<String>, supported: &'static str) -> Self {

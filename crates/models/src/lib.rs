@@ -12,8 +12,7 @@
 //! Whatever waits has an `_async` form, which works under any executor and in a browser.
 //!
 //! ```
-//! use warpweft_models::{Embedder, ModelFiles};
-//! use warpweft_tensor::Device;
+//! use warpweft_models::{Device, Embedder, ModelFiles};
 //!
 //! // With the hub: `Hub::from_env().open("sentence-transformers/all-MiniLM-L6-v2")?`.
 //! let files = ModelFiles::folder("tests/fixtures/tiny-bert")?;
@@ -63,4 +62,7 @@ pub use sentence::Embedder;
 #[cfg(feature = "generate")]
 pub use text::Message;
 pub use text::Tokenizer;
-pub use wait::{Sendable, Shareable};
+pub use warpweft_tensor::{
+    self as tensor, Device,
+    runtime::{self, Sendable, Shareable},
+};

@@ -28,8 +28,8 @@ fn list<'a, T>(value: &'a Value, each: fn(&'a Value) -> Option<T>) -> Option<Vec
 }
 
 impl Metadata {
-    pub(crate) fn invalid(&self, reason: impl ToString) -> Error {
-        Error::invalid(&self.path, reason)
+    pub(crate) fn damaged(&self, reason: impl ToString) -> Error {
+        Error::damaged(&self.path, reason)
     }
 
     pub(crate) fn unsupported(&self, what: impl Into<String>, supported: &'static str) -> Error {
@@ -44,7 +44,7 @@ impl Metadata {
     ) -> Result<Option<T>> {
         self.values
             .get(key)
-            .map(|value| read(value).ok_or_else(|| self.invalid(format!("{key} is not {kind}"))))
+            .map(|value| read(value).ok_or_else(|| self.damaged(format!("{key} is not {kind}"))))
             .transpose()
     }
 
@@ -54,7 +54,7 @@ impl Metadata {
         key: &str,
         get: impl FnOnce(&'a Self, &str) -> Result<Option<T>>,
     ) -> Result<T> {
-        get(self, key)?.ok_or_else(|| self.invalid(format!("its metadata has no {key}")))
+        get(self, key)?.ok_or_else(|| self.damaged(format!("its metadata has no {key}")))
     }
 
     pub(crate) fn size(&self, key: &str) -> Result<Option<usize>> {

@@ -1,32 +1,9 @@
 //! One body for a function's async and blocking forms.
 
-use warpweft_tensor::{Element, Tensor, runtime::internal};
+use warpweft_tensor::runtime::{Sendable, internal};
+use warpweft_tensor::{Element, Tensor};
 
 use crate::Result;
-
-/// `Send` where there are threads.
-#[cfg(not(target_family = "wasm"))]
-pub trait Sendable: Send {}
-#[cfg(not(target_family = "wasm"))]
-impl<T: Send + ?Sized> Sendable for T {}
-
-/// `Send` where there are threads.
-#[cfg(target_family = "wasm")]
-pub trait Sendable {}
-#[cfg(target_family = "wasm")]
-impl<T: ?Sized> Sendable for T {}
-
-/// `Send + Sync` where there are threads.
-#[cfg(not(target_family = "wasm"))]
-pub trait Shareable: Send + Sync {}
-#[cfg(not(target_family = "wasm"))]
-impl<T: Send + Sync + ?Sized> Shareable for T {}
-
-/// `Send + Sync` where there are threads.
-#[cfg(target_family = "wasm")]
-pub trait Shareable {}
-#[cfg(target_family = "wasm")]
-impl<T: ?Sized> Shareable for T {}
 
 /// Who does slow work, and who waits for the device.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -74,8 +74,8 @@ pub(crate) fn operator(wgsl: &str, rust: Form) -> Result<Foreign> {
          fn neutral() -> Value {{ return pack_item({YOUR}identity()); }}\n\
          fn join(a: Value, b: Value) -> Value {{ return pack_item({YOUR}combine(unpack_item(a), unpack_item(b))); }}",
         snippet.text,
-        item.unpack("unpack_item"),
-        item.pack("pack_item"),
+        item.unpack("unpack_item", "Value"),
+        item.pack("pack_item", "Value"),
         item.words,
     );
     Ok(Foreign::new(&text, item.words, snippet.wide))
@@ -100,7 +100,7 @@ pub(crate) fn predicate(wgsl: &str, rust: Form) -> Result<(Foreign, Form)> {
         .transpose()?;
     let (unpack, declared, passed) = second.as_ref().map_or_else(Default::default, |second| {
         (
-            second.unpack("unpack_second"),
+            second.unpack("unpack_second", &second.array()),
             format!(", second: array<u32, {}>", second.words),
             ", unpack_second(second)",
         )
@@ -108,7 +108,7 @@ pub(crate) fn predicate(wgsl: &str, rust: Form) -> Result<(Foreign, Form)> {
     let text = format!(
         "{}\n{}\n{unpack}\nfn keep(item: array<u32, {}>{declared}) -> bool {{ return {YOUR}keep(unpack_item(item){passed}); }}",
         snippet.text,
-        item.unpack("unpack_item"),
+        item.unpack("unpack_item", &item.array()),
         item.words,
     );
     Ok((
@@ -226,7 +226,12 @@ impl Layout {
         self.form().mismatch(rust).map_or(Ok(self), |how| Err(snippet.error(&format!("the item {how}"))))
     }
 
-    fn unpack(&self, name: &str) -> String {
+    fn array(&self) -> String {
+        format!("array<u32, {}>", self.words)
+    }
+
+    /// `array` spells the words' type as the caller does, since to naga an alias of an array is another type.
+    fn unpack(&self, name: &str, array: &str) -> String {
         let assign = |Leaf { path, word, scalar }: &Leaf| {
             let bits = match scalar.width {
                 4 => format!("words[{word}]"),
@@ -234,13 +239,13 @@ impl Layout {
             };
             format!("    item{path} = bitcast<{}>({bits});\n", scalar_name(*scalar).unwrap_or_default())
         };
-        let (Self { spelling, words, .. }, body) = (self, self.leaves.iter().map(assign).collect::<String>());
+        let (spelling, body) = (&self.spelling, self.leaves.iter().map(assign).collect::<String>());
         format!(
-            "fn {name}(words: array<u32, {words}>) -> {spelling} {{\n    var item: {spelling};\n{body}    return item;\n}}"
+            "fn {name}(words: {array}) -> {spelling} {{\n    var item: {spelling};\n{body}    return item;\n}}"
         )
     }
 
-    fn pack(&self, name: &str) -> String {
+    fn pack(&self, name: &str, array: &str) -> String {
         let mut words = vec![String::from("0u"); self.words as usize];
         for Leaf { path, word, scalar } in &self.leaves {
             let word = *word as usize;
@@ -251,7 +256,6 @@ impl Layout {
                 words[word + 1] = format!("u32(bitcast<u64>(item{path}) >> 32u)");
             }
         }
-        let array = format!("array<u32, {}>", self.words);
         format!("fn {name}(item: {}) -> {array} {{ return {array}({}); }}", self.spelling, words.join(", "))
     }
 }

@@ -8,7 +8,6 @@ use warpweft_shaders::primitives::{self as shaders, HistogramParams, THREADS};
 use crate::{
     Integer, Job, Number,
     items::Items,
-    job::check_indexable,
     ports::{Length, Port},
     tuning::spread,
 };
@@ -65,7 +64,6 @@ impl<T: Number> Histogram<T> {
         let bins = self.bins.clone();
         let job = Job::new("histogram", ports, move |planner, reach, ports| {
             let (input, counts) = (&ports["input"], &ports["counts"]);
-            check_indexable(reach.len)?;
             let (params, edges) = bins.table::<T>(counts.len() as u32)?;
             let edges = Items::from(Buffer::upload(planner.gpu(), &edges)?);
             planner.clear(counts)?;
@@ -77,7 +75,7 @@ impl<T: Number> Histogram<T> {
             }
             Ok(())
         });
-        job.splitting(true)
+        job.indexed().splitting(true)
     }
 }
 

@@ -9,10 +9,10 @@ use warpweft_runtime::{
 use warpweft_shaders::primitives::{Chore, ChoreParams};
 
 use crate::{
-    Tuning,
     items::Items,
     planner::{Planner, Reach},
     ports::{Port, Ports},
+    tuning::Tuning,
 };
 
 type Steps = dyn Fn(&mut Planner, &Reach, &Ports) -> Result<()> + Send + Sync;
@@ -30,6 +30,8 @@ pub struct Job {
     steps: Arc<Steps>,
     /// Whether the steps take buffers larger than a binding.
     splits: bool,
+    /// Whether they number the items in 32 bits.
+    is_indexed: bool,
     count: Option<Count>,
     tuning: Tuning,
 }
@@ -49,7 +51,11 @@ impl Job {
         steps: impl Fn(&mut Planner, &Reach, &Ports) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
         let (ports, steps) = (ports.into_iter().collect(), Arc::new(steps));
-        Self { name, ports, steps, splits: false, count: None, tuning: Tuning::default() }
+        Self { name, ports, steps, splits: false, is_indexed: false, count: None, tuning: Tuning::default() }
+    }
+
+    pub(crate) fn indexed(self) -> Self {
+        Self { is_indexed: true, ..self }
     }
 
     pub(crate) fn splitting(self, splits: bool) -> Self {
@@ -124,6 +130,9 @@ impl Job {
 
     fn lay_out(&self, gpu: &Gpu) -> Result<Plan> {
         let mut ports = Ports::new(&self.ports, self.count.is_some())?;
+        if self.is_indexed && ports.len() > u32::MAX.into() {
+            return Err(Error::Limit(format!("{} items; the limit is {}", ports.len(), u32::MAX)));
+        }
         let mut planner = Planner::new(gpu, self.tuning)?;
         let count =
             self.count.as_ref().map(|count| checked_count(&mut planner, count, ports.len())).transpose()?;
@@ -154,14 +163,6 @@ fn checked_count(planner: &mut Planner, count: &Count, len: u64) -> Result<Items
         }
     })?;
     Ok(checked)
-}
-
-/// Refuses more items than indices and counts of 32 bits can number.
-pub(crate) fn check_indexable(len: u64) -> Result<()> {
-    match len <= u64::from(u32::MAX) {
-        true => Ok(()),
-        false => Err(Error::Limit(format!("{len} items; the limit is {}", u32::MAX))),
-    }
 }
 
 impl fmt::Debug for Job {

@@ -56,8 +56,10 @@ pub use scan::Scan;
 pub use segments::Segments;
 pub use select::{Predicate, Select, run_lengths};
 pub use sort::Sort;
-#[doc(hidden)]
-pub use tuning::Tuning;
-#[doc(hidden)]
-pub use variants::variants;
 pub use warpweft_runtime::{self as runtime, Buffer, Clock, Error, Gpu, Result};
+
+/// What Warpweft's own tests and benchmarks use. No promise of compatibility covers it.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::{tuning::Tuning, variants::variants};
+}

@@ -12,7 +12,7 @@ use warpweft_shaders::{
     primitives::{Chore, ChoreParams, Extent},
 };
 
-use crate::{Tuning, items::Items};
+use crate::{items::Items, tuning::Tuning};
 
 /// Shaders count words in 32 bits, and a sort counts keys in 30.
 const MOST_WORDS: u64 = 1 << 29;

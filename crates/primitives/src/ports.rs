@@ -166,14 +166,14 @@ impl Ports {
         for (done, &at) in outputs.iter().chain(&inputs).enumerate() {
             let (port, items) = &self.open[at];
             let (bytes, split) = (4 * items.words.len(), split && !port.whole);
-            // Now, so that no failure to move a later buffer comes after an earlier one is written.
-            items.words.to_gpu(planner.gpu())?;
             if !split && bytes > limit {
                 let (name, bytes, limit) = (port.name, Bytes(bytes), Bytes(limit));
                 return Err(Error::Limit(format!(
                     "`{name}` has {bytes}; this takes up to one binding, {limit}"
                 )));
             }
+            // Now, so that no failure to move a later buffer comes after an earlier one is written.
+            items.words.to_gpu(planner.gpu())?;
             let clashes = outputs.iter().take(done).any(|&output| {
                 let (output, theirs) = &self.open[output];
                 match overlap(&items.words, &theirs.words) {

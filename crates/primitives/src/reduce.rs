@@ -7,7 +7,6 @@ use warpweft_shaders::primitives::{self as shaders, Algebra, Chore, ChoreParams,
 use crate::{
     Job, Number, Operator, Segments,
     items::Items,
-    job::check_indexable,
     mask::Packing,
     planner::{Planner, Reach},
     ports::{Length, Port},
@@ -130,10 +129,9 @@ pub fn argmax<T: Number>(input: &Buffer<T>, index: &Buffer<u32>) -> Job {
 fn extreme<T: Number>(name: &'static str, largest: bool, input: &Buffer<T>, index: &Buffer<u32>) -> Job {
     let ports = [Port::input("input", input, Length::Any), Port::output("index", index, Length::Exactly(1))];
     let job = Job::new(name, ports, move |planner, reach, ports| {
-        check_indexable(reach.len)?;
         planner.reduce(reach, &Algebra::Best(T::SCALAR), largest, &ports["input"], &ports["index"])
     });
-    job.splitting(true)
+    job.indexed().splitting(true)
 }
 
 impl Planner {

@@ -7,7 +7,7 @@ use warpweft_runtime::{
     internal::{Trial, noise},
 };
 
-use crate::{Tuning, items::Items, planner::Planner};
+use crate::{items::Items, planner::Planner, tuning::Tuning};
 
 /// A longer array is tried with this many words, which fill any GPU.
 const MOST_WORDS: u64 = 1 << 24;

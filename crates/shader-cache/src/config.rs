@@ -159,18 +159,22 @@ impl CacheConfig {
         }
         let persistent = self.persistent.or(self.place.is_some().then_some(true));
         Ok(Self {
-            persistent: setting(persistent, "CACHE", one_of(&[("1", true), ("0", false)]))?,
+            persistent: setting(persistent, "WARPWEFT_CACHE", one_of(&[("1", true), ("0", false)]))?,
             #[cfg(not(target_family = "wasm"))]
             place: self.place.or_else(|| {
                 std::env::var_os("WARPWEFT_CACHE_DIR").filter(|it| !it.is_empty()).map(Into::into)
             }),
-            max_bytes: setting(self.max_bytes, "CACHE_SIZE", size)?,
-            threads: setting(self.threads, "COMPILE_THREADS", threads)?,
-            tuning: setting(self.tuning, "TUNE", one_of(&tunings))?,
-            tuning_budget: setting(self.tuning_budget, "TUNE_BUDGET", seconds)?,
-            objective: setting(self.objective, "TUNE_FOR", one_of(&Objective::NAMES))?,
-            profile: setting(self.profile, "DEVICE_PROFILE", one_of(&DeviceProfile::NAMES))?,
-            power_level: setting(self.power_level.map(check_level).transpose()?, "POWER_LEVEL", level)?,
+            max_bytes: setting(self.max_bytes, "WARPWEFT_CACHE_SIZE", size)?,
+            threads: setting(self.threads, "WARPWEFT_COMPILE_THREADS", threads)?,
+            tuning: setting(self.tuning, "WARPWEFT_TUNE", one_of(&tunings))?,
+            tuning_budget: setting(self.tuning_budget, "WARPWEFT_TUNE_BUDGET", seconds)?,
+            objective: setting(self.objective, "WARPWEFT_TUNE_FOR", one_of(&Objective::NAMES))?,
+            profile: setting(self.profile, "WARPWEFT_DEVICE_PROFILE", one_of(&DeviceProfile::NAMES))?,
+            power_level: setting(
+                self.power_level.map(check_level).transpose()?,
+                "WARPWEFT_POWER_LEVEL",
+                level,
+            )?,
             ..self
         })
     }

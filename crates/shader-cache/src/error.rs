@@ -29,18 +29,28 @@ pub enum Error {
     Format(String),
 
     /// A bundle is not to be trusted. None of its shaders has been parsed.
-    #[error("bundle refused: {detail}")]
+    #[error("bundle refused: {reason}")]
     #[non_exhaustive]
     Refused {
         /// The rule that it broke.
-        why: Refusal,
+        rule: Refusal,
         /// How.
-        detail: String,
+        reason: String,
     },
 
     /// A bundle's server, or the browser's storage, did not answer as it should.
     #[error("{0}")]
     Unavailable(String),
+}
+
+impl Error {
+    /// The device's own error, if that is the cause: to tell a lost device or a full budget from a mistake.
+    pub fn runtime(&self) -> Option<&warpweft_runtime::Error> {
+        match self {
+            Self::Runtime(error) => Some(error),
+            _ => None,
+        }
+    }
 }
 
 /// The rule that a bundle broke.

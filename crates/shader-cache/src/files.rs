@@ -33,33 +33,26 @@ pub(crate) fn read_text(path: &Path, most: u64) -> Result<String> {
     Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
 }
 
-/// Who may read a file, and whether it may take another's place.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Secrecy {
-    Open,
-    #[cfg(feature = "bundle")]
-    Secret,
+/// Leaves the file whole, or as it was.
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    warpweft_io::replace_file(path, |file| file.write_all(bytes)).map_err(|reason| unwritable(path, reason))
 }
 
-/// Writes `bytes` beside `path` and then renames them, so that the file is whole or not there.
-pub(crate) fn write(path: &Path, bytes: &[u8], secrecy: Secrecy) -> Result<()> {
+/// Writes a new file that only its owner can read, and never in another's place.
+#[cfg(feature = "bundle")]
+pub(crate) fn write_secret(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
-        #[cfg_attr(not(unix), allow(unused_mut, reason = "only Unix has modes to set"))]
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        if secrecy == Secrecy::Open {
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        }
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
-        if !folder.is_dir() {
-            return Err(io::Error::other("its folder does not exist"));
-        }
+        let path = std::path::absolute(path)?;
         // Without the temporary file's name, which would only confuse.
-        let mut file = builder.tempfile_in(folder).map_err(|error| io::Error::from(error.kind()))?;
+        let mut file =
+            tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path)).map_err(|why| why.kind())?;
         file.write_all(bytes)?;
         file.as_file().sync_all()?;
-        if secrecy == Secrecy::Open { file.persist(path) } else { file.persist_noclobber(path) }?;
-        Ok(())
+        Ok(file.persist_noclobber(&path).map(drop)?)
     };
-    write().map_err(|reason: io::Error| error(path, format_args!("cannot write it: {reason}")))
+    write().map_err(|reason| unwritable(path, reason))
+}
+
+fn unwritable(path: &Path, reason: io::Error) -> Error {
+    error(path, format_args!("cannot write it: {reason}"))
 }

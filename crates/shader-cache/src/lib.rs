@@ -79,4 +79,4 @@ pub use report::{Report, ShaderReport};
 pub use store::{Contents, Stored, StoredKind};
 pub use tune::{Objective, Tunable, Tuned, TuningResult};
 pub use warmup::{Progress, Warmup};
-pub use warpweft_runtime as runtime;
+pub use warpweft_runtime::{self as runtime, Buffer, Gpu};

@@ -159,7 +159,7 @@ impl Manifest {
             let limits = format!("a manifest holds up to {} and {MOST_SHADERS} shaders", Bytes(MOST_BYTES));
             return Err(crate::files::error(path, limits));
         }
-        crate::files::write(path, json.as_bytes(), crate::files::Secrecy::Open)
+        crate::files::write(path, json.as_bytes())
     }
 
     /// Reads a file that [`Self::save`] wrote.

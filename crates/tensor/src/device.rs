@@ -9,7 +9,10 @@ use std::{
 };
 
 use warpweft_kernels::Job;
-use warpweft_runtime::{self as runtime, Buffer, Gpu, GpuConfig, internal::Bytes};
+use warpweft_runtime::{
+    self as runtime, Buffer, Gpu, GpuConfig,
+    internal::{Bytes, or_cpu},
+};
 
 use crate::{DType, Result, cpu, error::invalid};
 
@@ -64,7 +67,7 @@ impl Device {
     /// # Errors
     /// Where a `WARPWEFT_*` variable has no meaning.
     pub async fn best_async() -> Result<Self> {
-        Self::or_cpu(open_async(GpuConfig::new().hardware_only(true)).await)
+        Ok(or_cpu(open_async(GpuConfig::new().hardware_only(true)).await)?.into())
     }
 
     /// The GPU at `index` in [`runtime::adapters_async`], which may be a software one. 0 is the best.
@@ -81,7 +84,7 @@ impl Device {
     /// As [`Self::best_async`].
     #[cfg(not(target_family = "wasm"))]
     pub fn best() -> Result<Self> {
-        Self::or_cpu(open(GpuConfig::new().hardware_only(true)))
+        Ok(or_cpu(open(GpuConfig::new().hardware_only(true)))?.into())
     }
 
     /// The blocking form of [`Self::gpu_async`].
@@ -91,16 +94,6 @@ impl Device {
     #[cfg(not(target_family = "wasm"))]
     pub fn gpu(index: usize) -> Result<Self> {
         Ok(open(GpuConfig::new().adapter(index))?.into())
-    }
-
-    fn or_cpu(opened: runtime::Result<Gpu>) -> Result<Self> {
-        match opened {
-            Err(reason @ (runtime::Error::NoAdapter(_) | runtime::Error::Open { .. })) => {
-                tracing::info!(%reason, "using the CPU");
-                Ok(Self::cpu())
-            }
-            other => Ok(other?.into()),
-        }
     }
 
     /// The GPU, unless this is the CPU: for statistics, profiles and kernels of your own.
@@ -197,6 +190,13 @@ impl From<Gpu> for Device {
     fn from(gpu: Gpu) -> Self {
         warpweft_kernels::prepare(&gpu);
         Self::new(Some(gpu))
+    }
+}
+
+/// `None` is the CPU, as [`Gpu::best_async`] gives it.
+impl From<Option<Gpu>> for Device {
+    fn from(gpu: Option<Gpu>) -> Self {
+        gpu.map_or_else(Self::cpu, Self::from)
     }
 }
 

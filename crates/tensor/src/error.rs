@@ -8,13 +8,13 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     /// The arguments do not fit the operation: their shapes, axes, dtypes or devices.
-    #[error("{op}: {problem}")]
+    #[error("{op}: {reason}")]
     #[non_exhaustive]
     Invalid {
         /// The operation's name.
         op: &'static str,
         /// What is wrong, with the shapes or dtypes concerned.
-        problem: String,
+        reason: String,
     },
 
     /// The device failed, ran out of memory, or met a bad index.
@@ -27,10 +27,20 @@ pub enum Error {
     File(#[from] warpweft_io::Error),
 }
 
-/// An [`Error::Invalid`] of `op`, with a formatted problem.
+impl Error {
+    /// The device's own error, if that is the cause: to tell a lost device or a full budget from a mistake.
+    pub fn runtime(&self) -> Option<&warpweft_runtime::Error> {
+        match self {
+            Self::Runtime(error) => Some(error),
+            _ => None,
+        }
+    }
+}
+
+/// An [`Error::Invalid`] of `op`, with a formatted reason.
 macro_rules! invalid {
-    ($op:expr, $($problem:tt)+) => {
-        $crate::Error::Invalid { op: $op, problem: format!($($problem)+) }
+    ($op:expr, $($reason:tt)+) => {
+        $crate::Error::Invalid { op: $op, reason: format!($($reason)+) }
     };
 }
 pub(crate) use invalid;

@@ -55,7 +55,7 @@ pub use tensor::Tensor;
 #[cfg(any(feature = "npy", feature = "safetensors"))]
 pub use warpweft_io as io;
 pub use warpweft_kernels::{DType, KvFormat, Pairing, Quantization};
-pub use warpweft_runtime as runtime;
+pub use warpweft_runtime::{self as runtime, Buffer, Gpu, Shareable};
 #[cfg(feature = "cache")]
 pub use warpweft_shader_cache as cache;
 pub use weights::Weights;

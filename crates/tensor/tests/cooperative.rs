@@ -14,7 +14,7 @@ use reference::{
     products::{Case, Steering, configurations, evaluate_with, offered},
     windows::Convolution,
 };
-use warpweft_tensor::{DType, Device, KvFormat, Pairing, Quantization, Result, runtime::GpuConfig};
+use warpweft_tensor::{DType, Device, KvFormat, Pairing, Quantization, Result, Tensor, runtime::GpuConfig};
 
 const HALVES: [DType; 2] = [DType::F16; 2];
 
@@ -89,6 +89,20 @@ fn broadcast_batches_with_an_epilogue() -> Result<()> {
         }
         Ok(())
     })
+}
+
+#[test]
+fn a_mask_of_ragged_rows() -> Result<()> {
+    let a = Tensor::arange(0f32, 64.0, 1.0, &DEVICE)?
+        .unsqueeze(1)?
+        .broadcast_to([64, 16])?
+        .cast(DType::F16)?
+        .eval()?;
+    let b = Tensor::ones([16, 67], DType::F16, &DEVICE)?.eval()?;
+    let name = on_matrix_units(DType::F16)?[0];
+    let mask = evaluate_with(Some(name), || a.matmul(&b)?.gt(16.0 * 40.0))?;
+    assert!(mask.to_vec::<bool>()?.into_iter().eq((0..64 * 67).map(|at| at / 67 > 40)));
+    Ok(())
 }
 
 #[test]

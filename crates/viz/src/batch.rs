@@ -54,7 +54,7 @@ impl<'a> Batch<'a> {
     }
 
     async fn run(&self, width: u32, height: u32) -> Result<Vec<Encoded>> {
-        let blame = |index: usize| move |error| Error::InBatch { index, error: Box::new(error) };
+        let blame = |index: usize| move |error| Error::InBatch { index, cause: Box::new(error) };
         let figures: Vec<_> = self.figures.iter().map(|figure| figure.clone().size(width, height)).collect();
         figures
             .iter()

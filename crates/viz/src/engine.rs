@@ -1,6 +1,6 @@
 //! Where a figure is drawn.
 
-use warpweft_runtime::{Error, Gpu, GpuConfig};
+use warpweft_runtime::{Error, Gpu, GpuConfig, internal::or_cpu};
 
 use crate::{Data, figure::Sheet, plots::Layer, threads};
 
@@ -102,7 +102,7 @@ pub(crate) async fn choose(sheet: &Sheet<'_>) -> Result<Option<Gpu>, Error> {
         Engine::On(gpu) => Ok(Some(gpu)),
         _ if holder.is_some() => Ok(holder),
         Engine::Gpu => kept_device().await.map(Some),
-        Engine::Auto if gpu_pays(sheet, with_kept(|kept| kept.is_some())) => Ok(kept_device().await.ok()),
+        Engine::Auto if gpu_pays(sheet, with_kept(|kept| kept.is_some())) => or_cpu(kept_device().await),
         Engine::Auto => Ok(None),
     }
 }

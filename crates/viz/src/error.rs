@@ -29,24 +29,35 @@ pub enum Error {
     Sampler(BoxError),
 
     /// A file could not be written. What was there before is intact.
-    #[error("cannot write {}: {reason}", path.display())]
+    #[error("cannot write {}: {cause}", path.display())]
     #[non_exhaustive]
     Write {
         /// The file.
         path: PathBuf,
         /// The system's words.
-        reason: std::io::Error,
+        cause: std::io::Error,
     },
 
     /// One figure of a [`Batch`](crate::Batch) failed.
-    #[error("figure {index} of the batch: {error}")]
+    #[error("figure {index} of the batch: {cause}")]
     #[non_exhaustive]
     InBatch {
         /// Which, counted from 0.
         index: usize,
         /// Why.
-        error: Box<Error>,
+        cause: Box<Error>,
     },
+}
+
+impl Error {
+    /// The device's own error, if that is the cause: to tell a lost device or a full budget from a mistake.
+    pub fn runtime(&self) -> Option<&warpweft_runtime::Error> {
+        match self {
+            Self::Runtime(error) => Some(error),
+            Self::InBatch { cause, .. } => cause.runtime(),
+            _ => None,
+        }
+    }
 }
 
 /// Returns [`Error::Invalid`] with a formatted message unless the condition holds.

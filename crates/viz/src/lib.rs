@@ -53,8 +53,11 @@ pub use plots::{Contours, Curve, Field, Heatmap, Histogram, Levels, Line, Mask, 
 pub use report::{Grid, LayerReport, PanelReport, Report};
 pub use scale::{ColorScale, Reduce};
 pub use text::Font;
-pub use threads::Shareable;
 pub use view::{Axis, AxisScale, TimeUnit, View};
-pub use warpweft_runtime::{Buffer, Gpu};
+pub use warpweft_runtime::{self as runtime, Buffer, Gpu, Shareable};
+
+/// What Warpweft's own tests use. No promise of compatibility covers it.
 #[doc(hidden)]
-pub use warpweft_shaders::viz::variants;
+pub mod internal {
+    pub use warpweft_shaders::viz::variants;
+}

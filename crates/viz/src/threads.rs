@@ -1,17 +1,5 @@
 //! The CPU's threads. A page has only one.
 
-/// `Send + Sync` on native targets, and anything at all in a browser, where a [`Gpu`](crate::Gpu) is neither.
-#[cfg(not(target_family = "wasm"))]
-pub trait Shareable: Send + Sync {}
-#[cfg(not(target_family = "wasm"))]
-impl<T: Send + Sync> Shareable for T {}
-
-/// `Send + Sync` on native targets, and anything at all in a browser, where a [`Gpu`](crate::Gpu) is neither.
-#[cfg(target_family = "wasm")]
-pub trait Shareable {}
-#[cfg(target_family = "wasm")]
-impl<T> Shareable for T {}
-
 #[cfg(not(target_family = "wasm"))]
 pub(crate) fn count() -> usize {
     rayon::current_num_threads()

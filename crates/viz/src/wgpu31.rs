@@ -1,10 +1,9 @@
 //! Drawing to your own textures and surfaces, on wgpu 31. The picture never leaves the GPU.
 //!
 //! ```
-//! use warpweft_runtime::wgpu31::{device, wgpu};
-//! use warpweft_viz::{Buffer, Gpu, Line, wgpu31::draw};
+//! use warpweft_viz::{Buffer, Gpu, Line, wgpu31::{device, draw, wgpu}};
 //!
-//! let gpu = Gpu::open()?; // or `warpweft_runtime::wgpu31::wrap` of your device
+//! let gpu = Gpu::open()?; // or `wrap` of your device
 //! let texture = device(&gpu).create_texture(&wgpu::TextureDescriptor {
 //!     label: None,
 //!     size: wgpu::Extent3d { width: 640, height: 360, depth_or_array_layers: 1 },
@@ -26,11 +25,14 @@
 //! Only limits that are unset or that a colour bar needs, and a histogram's heights, are read back: some bytes, and a
 //! wait for each. With axis limits and either colour limits or no colour bar, nothing is.
 
+pub use warpweft_runtime::wgpu31::{
+    Exported, device, device_descriptor, device_lost, export, import, queue, wgpu, wrap,
+};
 use warpweft_runtime::{
     Buffer, Gpu,
     internal::{check_presentable, present},
-    wgpu31::wgpu::Texture,
 };
+use wgpu::Texture;
 
 use crate::{
     Engine, Figure, Report, Result,

@@ -95,7 +95,7 @@ impl Opened {
 
     /// It, as a device for tensors.
     pub fn device(&self) -> Device {
-        self.gpu().cloned().map_or_else(Device::cpu, Device::from)
+        self.gpu().cloned().into()
     }
 
     /// What to call it.

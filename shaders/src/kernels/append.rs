@@ -14,7 +14,7 @@ pub enum Pairing {
     #[default]
     Halves,
     /// Each even one with the next, as in GGUF's Llama.
-    Neighbours,
+    Neighbors,
 }
 
 /// Writes keys and values into a cache, and gives the queries as `[batch, heads, tokens, width]`. Queries and keys may be

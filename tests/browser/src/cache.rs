@@ -194,7 +194,7 @@ pub(crate) async fn a_bundle_comes_from_the_trusted_origin_alone() -> Outcome {
     ];
     for (trust, url, expected) in refusals {
         let outcome = trust.fetch_async(&url).await;
-        assert!(matches!(outcome, Err(Error::Refused { why, .. }) if why == expected), "{outcome:?}");
+        assert!(matches!(outcome, Err(Error::Refused { rule: why, .. }) if why == expected), "{outcome:?}");
     }
     Ok(String::new())
 }

@@ -1,6 +1,6 @@
 //! Selection, a sort and a scan chained through a count, on the browser's own subgroups and without them.
 
-use warpweft_primitives::{Add, Buffer, Gpu, Predicate, Scan, Select, Sort, Tuning};
+use warpweft_primitives::{Add, Buffer, Gpu, Predicate, Scan, Select, Sort, internal::Tuning};
 use warpweft_runtime::{GpuConfig, Profile};
 
 use crate::Outcome;

@@ -59,9 +59,9 @@ impl Compiler {
     fn variants(&self) -> (Vec<Variant>, Vec<Variant>) {
         let all = [
             warpweft_kernels::variants(),
-            warpweft_primitives::variants(),
-            warpweft_expr::variants(),
-            warpweft_viz::variants(),
+            warpweft_primitives::internal::variants(),
+            warpweft_expr::internal::variants(),
+            warpweft_viz::internal::variants(),
         ];
         let portable = all.into_iter().flatten().filter(|variant| {
             let needs = variant.interface.needs;

@@ -7,9 +7,9 @@ use warpweft_shaders::{Target, Variant, rebuild};
 fn variants() -> Vec<Variant> {
     [
         warpweft_kernels::variants(),
-        warpweft_primitives::variants(),
-        warpweft_expr::variants(),
-        warpweft_viz::variants(),
+        warpweft_primitives::internal::variants(),
+        warpweft_expr::internal::variants(),
+        warpweft_viz::internal::variants(),
     ]
     .concat()
 }

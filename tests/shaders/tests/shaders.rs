@@ -66,9 +66,9 @@ fn parameters_lie_where_rust_puts_them() {
 fn variants_translate_to_msl_and_hlsl() {
     for variant in [
         warpweft_kernels::variants(),
-        warpweft_primitives::variants(),
-        warpweft_expr::variants(),
-        warpweft_viz::variants(),
+        warpweft_primitives::internal::variants(),
+        warpweft_expr::internal::variants(),
+        warpweft_viz::internal::variants(),
     ]
     .concat()
     {

@@ -188,7 +188,7 @@ pub(super) struct Common {
     #[arg(help_heading = "Colours")]
     pub(super) clim: Option<Limits>,
 
-    /// linear, log, equalised, symlog[=EDGE] or diverging[=CENTRE]
+    /// linear, log, equalized, symlog[=EDGE] or diverging[=CENTRE]
     #[arg(long, value_name = "SCALE", value_parser = values::color_scale, help_heading = "Colours")]
     pub(super) cscale: Option<ColorScale>,
 

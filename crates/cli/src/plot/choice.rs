@@ -130,6 +130,6 @@ impl<'a> Chooser<'a> {
             x.iter().all(|x| x.as_ref().is_some_and(holds_dates)),
             !y.is_empty() && y.iter().all(holds_dates),
         ];
-        self.of.common.sides(labels, dates, self.of.table.options().dates)
+        self.of.common.sides(labels, dates, self.of.table.dates)
     }
 }

@@ -7,8 +7,7 @@ use warpweft_io::table::{DateOrder, Options, Table, looks_like_date};
 
 /// The seconds since 1970 that `text` would be as a table's cell.
 pub(super) fn seconds(text: &str, order: Option<DateOrder>) -> Result<f64> {
-    let mut options = Options::default();
-    (options.header, options.delimiter, options.dates) = (Some(1), Some(b'\t'), order);
+    let options = Options::new().header(1).delimiter(b'\t').dates(order);
     let read = || {
         let table = Table::from_reader(Cursor::new(format!("date\n{text}\n")), &options).ok()?;
         table.read(&["date"], &[]).ok()?.next()?.ok()?.numbers.pop()?.pop()

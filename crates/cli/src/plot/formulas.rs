@@ -107,8 +107,8 @@ impl Typed {
     fn sample_on(&self, gpu: &Gpu, view: &View) -> expr::Result<warpweft_viz::Buffer<f32>> {
         let ([left, right], [bottom, top]) = (view.x().limits(), view.y().limits());
         let grid = Inputs::new()
-            .axis("x", expr::Axis::centres(left..right, view.width().into()))
-            .axis("y", expr::Axis::centres(top..bottom, view.height().into()));
+            .axis("x", expr::Axis::centers(left..right, view.width().into()))
+            .axis("y", expr::Axis::centers(top..bottom, view.height().into()));
         let inputs =
             self.parameters.iter().fold(grid, |all, (name, value)| all.parameter(name, *value as f32));
         Ok(Evaluator::new(&self.formula, gpu)?.run(&inputs)?.into_buffer())

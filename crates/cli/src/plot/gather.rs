@@ -33,8 +33,7 @@ impl Filter {
         };
         let (mut parameters, aliases) = (formula::parameters(&of.common.set)?, source.aliases());
         let names = source.names().iter().chain(&aliases).chain(parameters.iter().map(|(name, _)| name));
-        let condition =
-            Condition::new(text, &names.map(String::as_str).collect::<Vec<_>>(), of.table.options().dates)?;
+        let condition = Condition::new(text, &names.map(String::as_str).collect::<Vec<_>>(), of.table.dates)?;
         formula::keep_used(&mut parameters, condition.variables(), source.names());
         let unset =
             condition.variables().iter().filter(|name| parameters.iter().all(|(set, _)| set != *name));

@@ -101,7 +101,7 @@ pub(super) fn color_scale(text: &str) -> Parsed<ColorScale> {
         ("equalised" | "equalized", None) => Ok(ColorScale::Equalized),
         ("symlog", edge) => Ok(ColorScale::SymLog(edge.unwrap_or(1.0))),
         ("diverging", centre) => Ok(ColorScale::Diverging(centre.unwrap_or(0.0))),
-        _ => Err("give linear, log, equalised, symlog[=EDGE] or diverging[=CENTRE]".into()),
+        _ => Err("give linear, log, equalized, symlog[=EDGE] or diverging[=CENTRE]".into()),
     }
 }
 

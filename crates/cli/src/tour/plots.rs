@@ -53,7 +53,7 @@ pub(super) fn scatter(tour: &Tour<'_>) -> Result<Option<Row>> {
 pub(super) fn heatmap(tour: &Tour<'_>) -> Result<Option<Row>> {
     const BLOCK: usize = 4;
     let side = tour.side;
-    let axis = |from, to| Axis::centres(from..to, side as u64);
+    let axis = |from, to| Axis::centers(from..to, side as u64);
     let waves = Evaluator::new(&Formula::parse("sin(x^2 + y) cos(2y - x)")?, tour.device.as_gpu())?;
     let values =
         waves.run(&Inputs::new().axis("x", axis(-3.0, 3.0)).axis("y", axis(3.0, -3.0)))?.into_buffer();

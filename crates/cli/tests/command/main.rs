@@ -5,6 +5,8 @@ mod cache;
 mod devices;
 mod embed;
 mod eval;
+#[cfg(target_os = "linux")]
+mod faults;
 mod models;
 mod plot;
 mod plot_errors;

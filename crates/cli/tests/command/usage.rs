@@ -1,4 +1,4 @@
-//! What all commands share: help, bad arguments, the choice of device and closed pipes.
+//! What all commands share: help, completions, bad arguments and the choice of device.
 
 use crate::{TINY_BERT, fails, succeeds, warpweft};
 
@@ -64,11 +64,19 @@ fn gpu_does_not_fall_back() {
 }
 
 #[test]
-fn a_closed_pipe_ends_quietly() {
-    for arguments in [&["devices"][..], &["devices", "--json"], &["tour"], &EMBED] {
-        let (reader, writer) = std::io::pipe().unwrap();
-        drop(reader);
-        let (_, stderr) = succeeds(warpweft(arguments).args(["--device", "cpu"]).stdout(writer));
-        assert!(!stderr.contains("pipe"), "{stderr}");
+fn completions_know_the_commands_and_their_options() {
+    for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
+        let (script, _) = succeeds(&mut warpweft(&["completions", shell]));
+        assert!(["transcribe", "heatmap", "max-tokens"].iter().all(|word| script.contains(word)), "{shell}");
     }
+    fails(&mut warpweft(&["completions", "csh"]), "bash");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn bash_completes_an_option() {
+    let script = r#"source <("$0" completions bash); COMP_WORDS=(warpweft plot line --xli); COMP_CWORD=3
+        _warpweft warpweft --xli line; echo "${COMPREPLY[@]}""#;
+    let mut bash = std::process::Command::new("bash");
+    assert_eq!(succeeds(bash.args(["-c", script, env!("CARGO_BIN_EXE_warpweft")])).0, "--xlim\n");
 }

@@ -13,7 +13,7 @@ pub struct Axis {
 
 impl Axis {
     /// The centres of `len` equal cells that fill `range`: an image's pixels.
-    pub fn centres(range: Range<f64>, len: u64) -> Self {
+    pub fn centers(range: Range<f64>, len: u64) -> Self {
         Self { start: range.start, end: range.end, len, centred: true }
     }
 

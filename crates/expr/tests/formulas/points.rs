@@ -42,7 +42,7 @@ fn slices_of_any_length_and_offset_work(way: Way) -> Result<()> {
 fn grids_have_the_right_coordinates(way: Way) -> Result<()> {
     let inputs = Inputs::new()
         .axis("x", Axis::linspace(-1.0..=1.0, 201))
-        .axis("y", Axis::centres(0.7..-0.2, 9))
+        .axis("y", Axis::centers(0.7..-0.2, 9))
         .axis("z", Axis::linspace(1e3..=2e3, 3))
         .column("w", &numbers(201 * 27, 1).into());
     let outputs = way.prepare(&Formula::parse("x, y, z, w")?)?.run(&inputs)?;
@@ -119,7 +119,7 @@ fn buffers_may_be_larger_than_a_binding(way: Way) -> Result<()> {
     let width = SMALL_BINDING / 4 / 16 + 77;
     let values = numbers(16 * width, 1);
     let inputs =
-        Inputs::new().axis("i", Axis::centres(0.0..1.0, width)).axis("j", Axis::linspace(0.0..=15.0, 16));
+        Inputs::new().axis("i", Axis::centers(0.0..1.0, width)).axis("j", Axis::linspace(0.0..=15.0, 16));
     let inputs = inputs.column("x", &misaligned(way, &values, 1001)?);
     let sums: Vec<_> = (0..).zip(&values).map(|(at, x)| x + (at / width) as f32).collect();
     assert!(way.prepare(&Formula::parse("x + j")?)?.run(&inputs)?.into_buffer().to_vec()? == sums);
@@ -181,11 +181,11 @@ fn mistakes_are_named() -> Result<()> {
     let formula = Formula::parse("speed * t")?;
     let (evaluator, three) = (Evaluator::new(&formula, &*GPU)?, Buffer::from_vec(vec![0.0; 3]));
     let good = || Inputs::new().column("t", &three).parameter("speed", 1.0);
-    let axis = |len| Axis::centres(0.0..1.0, len);
+    let axis = |len| Axis::centers(0.0..1.0, len);
     refused(evaluator.run(&Inputs::new().parameter("Speed", 1.0)), "for `speed`; did you mean `Speed`?");
     refused(evaluator.run(&good().column("u", &Buffer::zeros(4)?)), "`u` has 4 values, but `t` has 3");
     refused(evaluator.run(&good().axis("x", axis(2))), "`t` has 3 values, but the grid has 2");
-    refused(evaluator.run(&good().axis("x", Axis::centres(0.0..1e39, 3))), "`x` is not finite in f32");
+    refused(evaluator.run(&good().axis("x", Axis::centers(0.0..1e39, 3))), "`x` is not finite in f32");
     refused(evaluator.run(&good().axis("x", axis(u64::MAX)).axis("y", axis(9))), "the grid has more than");
     refused(evaluator.run(&good().parameter_in("speed", &three)), "3 values, not one");
     refused(evaluator.run(&good().column("t", &Buffer::upload(&BASELINE, &[1.0])?)), "given to another");

@@ -1,7 +1,9 @@
 //! Masks, and what all pictures of shapes share: pruning changes no pixel.
 
 use fastrand::Rng;
-use warpweft_expr::{Camera, Curve, Formula, Intervals, Mask, Picture, Result, Shape, Surface, Tuning, View};
+use warpweft_expr::{
+    Camera, Curve, Formula, Intervals, Mask, Picture, Result, Shape, Surface, View, internal::Tuning,
+};
 use warpweft_runtime::{
     AdapterKind, Gpu,
     wgpu31::{self, Record},

@@ -75,6 +75,12 @@ pub struct HostView<T> {
     element: PhantomData<fn() -> T>,
 }
 
+impl<T> std::fmt::Debug for HostView<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("HostView").field("bytes", &self.bytes).finish_non_exhaustive()
+    }
+}
+
 impl<T: Pod> HostView<T> {
     pub(crate) fn new(data: Arc<dyn HostData>, bytes: &Range<u64>) -> Result<Self> {
         let bytes = bytes.start as usize..bytes.end as usize;

@@ -233,3 +233,9 @@ impl<'a> Call<'a> {
         }
     }
 }
+
+impl std::fmt::Debug for Call<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Call").field("kernel", self.kernel).field("grid", &self.grid).finish_non_exhaustive()
+    }
+}

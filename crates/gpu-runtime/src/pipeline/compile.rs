@@ -64,13 +64,21 @@ impl Compiler {
         self.health.catch(|| self.driver_cache.get()?.get_data()).0
     }
 
+    fn for_wgpu<'a>(&self, source: &'a Source) -> wgpu::ShaderSource<'a> {
+        #[cfg(not(target_family = "wasm"))]
+        if source.ours
+            && let Some(module) = super::barriers::mended(&source.wgsl)
+            && self.health.device.adapter_info().backend == wgpu::Backend::Vulkan
+        {
+            return wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(module));
+        }
+        wgpu::ShaderSource::Wgsl(source.wgsl.as_str().into())
+    }
+
     fn create(&self, pipeline: &Pipeline, source: &Source) -> (wgpu::ShaderModule, wgpu::ComputePipeline) {
         let (device, label) = (&self.health.device, Some(&*pipeline.label));
         let trusted = !self.checks && source.ours;
-        let descriptor = wgpu::ShaderModuleDescriptor {
-            label,
-            source: wgpu::ShaderSource::Wgsl(source.wgsl.as_str().into()),
-        };
+        let descriptor = wgpu::ShaderModuleDescriptor { label, source: self.for_wgpu(source) };
         let module = match trusted {
             // SAFETY: `ours` is set only for the sealed `Shader` trait, where the text is wholly one of our
             // templates. Each bounds its loops by its parameters, guards its divisors, tests every index that

@@ -1,5 +1,7 @@
 //! Pipelines: finding them by key, and compiling each once, on demand or ahead of it.
 
+#[cfg(not(target_family = "wasm"))]
+mod barriers;
 #[cfg(target_family = "wasm")]
 mod browser;
 mod compile;

@@ -11,7 +11,7 @@ use super::{
     Command, Recorder,
     command::{Bound, Work},
 };
-use crate::{Gpu, Result, capture, health::Sendable, pipeline::Pipeline, task::Wait};
+use crate::{Gpu, Result, capture, health::Carried, pipeline::Pipeline, task::Wait};
 
 impl Gpu {
     /// Records `command` after everything recorded so far.
@@ -63,7 +63,7 @@ impl Gpu {
                 .filter_map(|arg| if let Bound::Buffer(piece) = arg { Some(piece) } else { None })
                 .collect::<Vec<_>>(),
         });
-        let pinned = Sendable::new(blocks.map(|piece| piece.block.clone()).collect::<Vec<_>>());
+        let pinned = Carried::new(blocks.map(|piece| piece.block.clone()).collect::<Vec<_>>());
 
         let mut recorder = self.compiled_recorder()?;
         recorder.submit()?;
@@ -142,7 +142,7 @@ impl Gpu {
         {
             let mut recorder = self.compiled_recorder_async().await?;
             recorder.submit_to_wait()?;
-            let (signal, health) = (done.clone(), Sendable::new(Arc::downgrade(self.health())));
+            let (signal, health) = (done.clone(), Carried::new(Arc::downgrade(self.health())));
             self.0.queue.on_submitted_work_done(move || {
                 signal.store(true, Ordering::Release);
                 health.get().upgrade().inspect(|health| health.wake());

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Result, Stats,
     buffer::Piece,
-    health::{Health, Sendable},
+    health::{Carried, Health},
     pipeline::Pipeline,
     pool::Allocation,
     timing::Observers,
@@ -270,7 +270,7 @@ impl Recorder {
         works.iter().try_for_each(|work| batch.push(work, &mut self.binder))?;
         self.counts.dispatches +=
             works.iter().filter(|work| matches!(work, Work::Dispatch(..))).count() as u64;
-        let ring = Sendable::new(ring);
+        let ring = Carried::new(ring);
         self.binder.health.guard(|| {
             batch.encode(&self.queue, encoder, None);
             encoder.on_submitted_work_done(move || drop(ring));

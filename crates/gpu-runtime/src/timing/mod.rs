@@ -31,7 +31,7 @@ pub struct KernelTime {
     pub time: Duration,
 }
 
-/// What a [`Timer`] or a [`Profiler`] found. It prints as a table.
+/// What a [`Timer`] found. It prints as a table.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Timing {
@@ -58,8 +58,11 @@ pub struct Timer {
     observer: Arc<Observer>,
 }
 
-/// A [`Timer`] from [`Gpu::profiler`], which times each kernel apart and slows them a little to do so.
-pub type Profiler = Timer;
+impl fmt::Debug for Timer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Timer").field("gpu", &self.gpu).finish_non_exhaustive()
+    }
+}
 
 impl Gpu {
     /// Starts to time the work recorded from now on.
@@ -70,11 +73,11 @@ impl Gpu {
         self.observe(false)
     }
 
-    /// Starts to time each kernel recorded from now on.
+    /// Starts to time each kernel recorded from now on apart, which slows them a little.
     ///
     /// # Errors
     /// [`Error::DeviceLost`](crate::Error::DeviceLost).
-    pub fn profiler(&self) -> Result<Profiler> {
+    pub fn profiler(&self) -> Result<Timer> {
         self.observe(true)
     }
 

@@ -11,7 +11,7 @@ use web_time::Instant;
 
 use crate::{
     Result,
-    health::{Health, Sendable},
+    health::{Carried, Health},
     pool::create_buffer,
     record::Staging,
 };
@@ -118,7 +118,7 @@ impl Observers {
         };
         wait();
         let (start, last_end, health) =
-            (Instant::now(), self.last_end.clone(), Sendable::new(Arc::downgrade(health)));
+            (Instant::now(), self.last_end.clone(), Carried::new(Arc::downgrade(health)));
         let submission = queue.submit(commands);
         queue.on_submitted_work_done(move || {
             let now = Instant::now();

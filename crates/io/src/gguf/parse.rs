@@ -17,7 +17,7 @@ enum Stop {
 }
 
 fn invalid(reason: impl Into<String>) -> Stop {
-    Stop::Failed(Error::Invalid { format: "GGUF", reason: reason.into() })
+    Stop::Failed(Error::Damaged { format: "GGUF", reason: reason.into() })
 }
 
 struct Cursor<'a> {

@@ -133,5 +133,5 @@ pub(crate) fn read_data(reader: impl Read, header: Header, available: Option<u64
 }
 
 fn invalid(reason: impl Into<String>) -> Error {
-    Error::Invalid { format: ".npy", reason: reason.into() }
+    Error::Damaged { format: ".npy", reason: reason.into() }
 }

@@ -34,7 +34,7 @@ use crate::Error;
 pub const MAX_HEADER_BYTES: usize = 16 << 20;
 
 fn invalid(reason: impl Into<String>) -> Error {
-    Error::Invalid { format: "safetensors", reason: reason.into() }
+    Error::Damaged { format: "safetensors", reason: reason.into() }
 }
 
 fn check_header_len(len: u64) -> crate::Result<()> {

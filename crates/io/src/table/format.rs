@@ -112,7 +112,7 @@ pub(super) fn decode<T, E: ToString>(format: &'static str, call: impl FnOnce() -
         Ok(Err(error)) => error.to_string(),
         Err(_) => "its contents contradict each other".into(),
     };
-    Err(Error::Invalid { format, reason })
+    Err(Error::Damaged { format, reason })
 }
 
 /// A decoder whose errors say that they are gzip's.

@@ -7,7 +7,7 @@
 //! use warpweft_io::table::{Options, Table};
 //!
 //! let file = "Rainfall\n\ntown;mm\nGenève;1.234,5\nBern;NA\n";
-//! let table = Table::from_reader(file.as_bytes(), &Options::default())?;
+//! let table = Table::from_reader(file.as_bytes(), &Options::new())?;
 //! assert_eq!(table.columns(), ["town", "mm"]);
 //! for batch in table.read(&["mm"], &["town"])? {
 //!     let batch = batch?;

@@ -137,7 +137,7 @@ impl Run<'_> {
             decode(FORMAT, || reader.read_records(self.rows, Some(&mut levels), None, &mut values))?;
         if found != self.rows {
             let reason = format!("the column {:?} has too few rows", self.column.name);
-            return Err(Error::Invalid { format: FORMAT, reason });
+            return Err(Error::Damaged { format: FORMAT, reason });
         }
         let mut values = values.iter();
         for row in 0..self.rows {
@@ -195,7 +195,7 @@ impl Source for Groups {
             }
             let group = decode(FORMAT, || self.file.get_row_group(self.next_group))?;
             if !group.metadata().columns().iter().all(is_within_file) {
-                return Err(Error::Invalid {
+                return Err(Error::Damaged {
                     format: FORMAT,
                     reason: "a column has a negative offset or size".into(),
                 });

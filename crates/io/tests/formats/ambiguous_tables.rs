@@ -8,7 +8,7 @@ use crate::text_tables::{read, read_with, refused};
 
 #[track_caller]
 fn with_missing(file: &str, name: &str, missing: &str) -> (String, String) {
-    read_with(file, &[name], |options| options.missing.push(missing.into())).unwrap()
+    read_with(file, &[name], |options| options.missing([missing])).unwrap()
 }
 
 fn quietly(numbers: &str) -> (String, String) {
@@ -22,8 +22,7 @@ fn spaces_separate_cells_or_group_thousands() {
     {
         refused(file, &["could be 2 cells", "`delimiter`"]);
     }
-    let given =
-        |delimiter| read_with("1 137\n2 174\n", &["x"], |options| options.delimiter = Some(delimiter));
+    let given = |delimiter| read_with("1 137\n2 174\n", &["x"], |options| options.delimiter(delimiter));
     assert_eq!(given(b' ').unwrap().0, "[[1.0, 2.0]]");
     assert_eq!(given(b'\t').unwrap().0, "[[1137.0, 2174.0]]");
     let (numbers, remark) = read("x y\n1 137\n2 174\n", &["y"]);

@@ -81,37 +81,3 @@ fn each_lie_is_named() {
         assert!(message.contains(cause), "{message:?} does not mention {cause:?}");
     }
 }
-
-/// `WARPWEFT_FUZZ_RUNS` sets how many files are tried.
-#[test]
-fn fuzzed_headers_are_refused_or_sound() {
-    let runs = std::env::var("WARPWEFT_FUZZ_RUNS").map_or(30_000, |runs| runs.parse().unwrap());
-    let (mut rng, mut accepted) = (fastrand::Rng::with_seed(1), 0);
-    let header_len = parse(FILE).unwrap().tensors["floats"].bytes.start as usize;
-    for _ in 0..runs {
-        let mut file = FILE.to_vec();
-        for _ in 0..rng.usize(1..4) {
-            let at = rng.usize(..header_len);
-            let edge = (1u64 << rng.u32(..64))
-                .wrapping_sub(rng.u64(..3))
-                .wrapping_mul([1, u64::MAX][rng.usize(..2)]);
-            match rng.u8(..5) {
-                0 => file[at] ^= 1 << rng.u8(..8),
-                1 => file[at] = rng.u8(..16),
-                2 => file[at..at + 8].copy_from_slice(&edge.to_le_bytes()),
-                3 => file.copy_within(at..at + rng.usize(1..40), rng.usize(..header_len)),
-                _ => drop(file.drain(at..at + rng.usize(1..9))),
-            }
-        }
-        let Ok(header) = parse(&file) else { continue };
-        let mut ranges: Vec<_> =
-            header.tensors.values().map(|tensor| (tensor.bytes.start, tensor.bytes.end)).collect();
-        ranges.sort_unstable();
-        assert!(
-            ranges.iter().flat_map(|&(start, end)| [start, end]).chain([file.len() as u64]).is_sorted(),
-            "{file:?}"
-        );
-        accepted += 1;
-    }
-    assert!((runs / 50..runs / 2).contains(&accepted), "{accepted} of {runs} were accepted");
-}

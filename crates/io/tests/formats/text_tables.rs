@@ -22,21 +22,20 @@ pub(crate) fn gather(table: Table, names: &[&str]) -> Result<(String, String)> {
 pub(crate) fn read_with(
     file: impl AsRef<[u8]>,
     names: &[&str],
-    set: impl FnOnce(&mut Options),
+    set: impl FnOnce(Options) -> Options,
 ) -> Result<(String, String)> {
-    let mut options = Options::default();
-    set(&mut options);
+    let options = set(Options::new());
     gather(Table::from_reader(Cursor::new(file.as_ref().to_vec()), &options)?, names)
 }
 
 #[track_caller]
 pub(crate) fn read(file: impl AsRef<[u8]>, names: &[&str]) -> (String, String) {
-    read_with(file, names, |_| {}).unwrap()
+    read_with(file, names, |options| options).unwrap()
 }
 
 #[track_caller]
 pub(crate) fn refused(file: impl AsRef<[u8]>, parts: &[&str]) {
-    let message = read_with(file, &["x"], |_| {}).unwrap_err().to_string();
+    let message = read_with(file, &["x"], |options| options).unwrap_err().to_string();
     assert!(parts.iter().all(|part| message.contains(part)), "{message:?} lacks one of {parts:?}");
 }
 
@@ -73,7 +72,7 @@ fn files_as_people_save_them_give_the_clean_files_numbers() {
         .map(Vec::from),
     );
     for file in files {
-        let found = read_with(&file, &["x", "é"], |_| {}).map_err(|error| error.to_string());
+        let found = read_with(&file, &["x", "é"], |options| options).map_err(|error| error.to_string());
         let expected = ("[[1234.5, 0.25], [-2.0, 3000.0]]".into(), String::new());
         assert_eq!(found, Ok(expected), "{:?}", String::from_utf8_lossy(&file));
     }
@@ -82,7 +81,7 @@ fn files_as_people_save_them_give_the_clean_files_numbers() {
 #[test]
 fn missing_values_are_nan_and_keep_their_rows() {
     let file = "i,x\n1,\n2,NA\n3,n/a\n4,#DIV/0!\n5,-999\n6,-inf\n7,TRUE\n";
-    let (numbers, _) = read_with(file, &["x"], |options| options.missing.push("-999".into())).unwrap();
+    let (numbers, _) = read_with(file, &["x"], |options| options.missing(["-999"])).unwrap();
     assert_eq!(numbers, "[[NaN, NaN, NaN, NaN, NaN, -inf, 1.0]]");
     assert_eq!(read("x\n1\n\"\"\n3\n", &["x"]), ("[[1.0, NaN, 3.0]]".into(), String::new()));
 }
@@ -114,7 +113,7 @@ fn a_cell_with_two_readings_names_the_option_that_settles_it() {
     for file in ["i,x\n1,\"1,234\"\n", "i;x\n1;1,234\n", "x\n1,234\n"] {
         refused(file, &["line 2", "column \"x\"", "1,234", "`decimal`"]);
         for (mark, expected) in [(DecimalMark::Point, "[[1234.0]]"), (DecimalMark::Comma, "[[1.234]]")] {
-            assert_eq!(read_with(file, &["x"], |options| options.decimal = Some(mark)).unwrap().0, expected);
+            assert_eq!(read_with(file, &["x"], |options| options.decimal(mark)).unwrap().0, expected);
         }
     }
     refused("i;x\n1;1.234\n", &["`decimal`"]);
@@ -123,7 +122,7 @@ fn a_cell_with_two_readings_names_the_option_that_settles_it() {
 
     let file = "x\r\n\r\n01/02/1970\r\n";
     refused(file, &["line 3", "`dates`"]);
-    let month_first = read_with(file, &["x"], |options| options.dates = Some(DateOrder::MonthFirst));
+    let month_first = read_with(file, &["x"], |options| options.dates(DateOrder::MonthFirst));
     assert_eq!(month_first.unwrap().0, "[[NaN, 86400.0]]");
 }
 
@@ -151,12 +150,10 @@ fn headers_can_be_absent_or_given() {
     assert_eq!(read("1,2\n3,4\n", &["y", "x"]).0, "[[2.0, 4.0], [1.0, 3.0]]");
     assert_eq!(read("1 2 3 4\n", &["c4"]).0, "[[4.0]]");
     assert_eq!(
-        read_with("a,b\n2019,2020\n1,2\n", &["2020"], |options| options.header = Some(2)).unwrap().0,
+        read_with("a,b\n2019,2020\n1,2\n", &["2020"], |options| options.header(2)).unwrap().0,
         "[[2.0]]"
     );
-    let named = read_with("a,1\nb,2\n", &["n"], |options| {
-        (options.header, options.names) = (Some(0), Some(vec!["who".into(), "n".into()]));
-    });
+    let named = read_with("a,1\nb,2\n", &["n"], |options| options.header(0).names(["who", "n"]));
     assert_eq!(named.unwrap().0, "[[1.0, 2.0]]");
     for notes in ["Sales in May\nx", "Sales\n\nx", "Exported,2024-01-01\n\nx,y", "Station,Bern\nUnit,mm\nx,y"]
     {
@@ -164,8 +161,7 @@ fn headers_can_be_absent_or_given() {
         assert_eq!(read(format!("{notes}\n{rows}"), &["x"]).0, "[[1.0, 3.0]]", "{notes}");
     }
     assert_eq!(read("x,y\n", &["x"]).0, "[[]]");
-    let japanese =
-        read_with(b"\x92\x6c\n1\n", &["値"], |options| options.encoding = Some("shift_jis".into()));
+    let japanese = read_with(b"\x92\x6c\n1\n", &["値"], |options| options.encoding("shift_jis"));
     assert_eq!(japanese.unwrap().0, "[[1.0]]");
 }
 
@@ -233,7 +229,7 @@ fn mutated_text_never_panics() {
                 _ => file[at] = random.u8(..),
             }
         }
-        read_with(file, &["x", "y"], |_| {}).is_ok()
+        read_with(file, &["x", "y"], |options| options).is_ok()
     });
     assert!((1..600).contains(&read.count()));
 }

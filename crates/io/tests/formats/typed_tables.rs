@@ -110,8 +110,7 @@ fn another_compression_is_named_with_those_that_are_read() {
 
 #[test]
 fn a_missing_number_matches_in_any_type() {
-    let mut options = Options::default();
-    options.missing = ["-2.0", "127.0", "1234.5", "0"].map(String::from).into();
+    let options = Options::new().missing(["-2.0", "127.0", "1234.5", "0"]);
     let table = Table::open(path("types.parquet"), &options).unwrap();
     let (numbers, _) = gather(table, &["single", "small", "price", "flag"]).unwrap();
     assert_eq!(numbers, "[[0.5, NaN, NaN], [-128.0, NaN, NaN], [-0.05, NaN, NaN], [1.0, NaN, 0.0]]");

@@ -18,10 +18,10 @@ use plan::Plan;
 pub use product::{BatchAxis, Factor, Product};
 pub(crate) use quantized::by_quantized;
 use warpweft_runtime::{Buffer, Gpu, Result, internal::Launch};
-use warpweft_shaders::kernels::{Matmul, MatmulParams, Operand};
+use warpweft_shaders::kernels::{Matmul, MatmulParams, Operand, Width};
 
 use crate::{
-    Format, Geometry, Program, Projection,
+    DType, Format, Geometry, Program, Projection,
     bind::{first_element, output, width_for, word},
     map,
 };
@@ -75,6 +75,13 @@ enum Right<'a> {
     Planes(&'a Projection),
 }
 
+impl Right<'_> {
+    /// How many results are finished at once.
+    fn width(self, product: &Product) -> Width {
+        width_for(if let Self::Patches(geometry) = self { geometry.pixels() } else { product.n })
+    }
+}
+
 /// What the loaders are given.
 struct Operands<'a> {
     buffers: [Buffer<u8>; 2],
@@ -90,7 +97,10 @@ fn multiply(
     epilogue: &Program,
 ) -> Result<Buffer<u8>> {
     let splits = product.k.div_ceil(plan.chunk);
-    if splits == 1 {
+    // Lone narrow results are stored by atomics, which naga cannot write in one valid module with matrix units.
+    let is_narrow = epilogue.dtype().size() < 4 && epilogue.dtype() != DType::F16;
+    let is_apart = plan.config.is_cooperative() && is_narrow && operands.right.width(product) == Width::One;
+    if splits == 1 && !is_apart {
         return launch(gpu, product, plan, operands, epilogue);
     }
     let partials =
@@ -142,8 +152,7 @@ fn launch(
             &[*size, strides[0] / units[0], strides[1] / units[1], *out_stride].map(|count| count as u32),
         );
     }
-    let epilogue =
-        epilogue.bind(width_for(patches.map_or(product.n, |geometry| geometry.pixels())), &mut launch)?;
+    let epilogue = epilogue.bind(right.width(product), &mut launch)?;
     let [a, b] = [0, 1].map(|side| Operand {
         dtype: product.factors[side].dtype,
         along_k: access[side].along_k,

@@ -68,7 +68,7 @@ impl Config {
             ("type_vocab_size", settings.type_vocab_size.unwrap_or(2)),
         ];
         let encoder = check_sizes(&sizes).and(file.json::<EncoderSettings>()?.or(EncoderConfig::BASE));
-        let encoder = encoder.map_err(|reason| file.invalid(reason))?;
+        let encoder = encoder.map_err(|reason| file.damaged(reason))?;
         Ok(Self { encoder, vocab_size, max_position_embeddings, type_vocab_size })
     }
 }

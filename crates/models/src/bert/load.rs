@@ -7,10 +7,10 @@ use super::{
     network::{Bert, Embeddings},
 };
 use crate::{
-    ModelFiles, Result,
+    ModelFiles, Result, Shareable,
     checkpoint::{Checkpoint, Index, Target},
     layers::{Block, BlockNames, LayerNorm},
-    wait::{Shareable, both_forms},
+    wait::both_forms,
 };
 
 const NAMES: BlockNames = BlockNames {

@@ -41,7 +41,7 @@ impl Bert {
     ///
     /// # Errors
     ///
-    /// [`Error::Input`] if the shapes differ, the mask is not of bools, or there are more tokens than
+    /// [`Error::Invalid`] if the shapes differ, the mask is not of bools, or there are more tokens than
     /// [`Config::max_tokens`]; [`Error::Tensor`] if the device fails. An id out of range is an error when the
     /// result is read at the latest.
     pub fn forward(&self, ids: &Tensor, type_ids: &Tensor, mask: &Tensor) -> Result<Tensor> {
@@ -64,7 +64,7 @@ impl Bert {
             _ if mask.dtype() != DType::Bool => format!("the mask is {}, not bool", mask.dtype()),
             _ => return Ok(ids.dims()?),
         };
-        Err(Error::Input(problem))
+        Err(Error::Invalid(problem))
     }
 }
 

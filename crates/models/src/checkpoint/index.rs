@@ -80,7 +80,7 @@ impl Index {
                 .insert(name.to_owned(), Entry { file: file.clone(), stored, shape, bytes })
                 .is_some()
             {
-                return Err(Error::invalid(&file.path, format!("the weight {name} is in another shard too")));
+                return Err(Error::damaged(&file.path, format!("the weight {name} is in another shard too")));
             }
         }
         Ok(())

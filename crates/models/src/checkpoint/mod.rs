@@ -9,10 +9,7 @@ use warpweft_tensor::{DType, Device, Quantization, Tensor, Weights, cache::DryRu
 
 pub(crate) use self::index::Index;
 use self::index::{Entry, Stored};
-use crate::{
-    Error, ModelFiles, Result,
-    wait::{Sendable, Shareable, Wait},
-};
+use crate::{Error, ModelFiles, Result, Sendable, Shareable, wait::Wait};
 
 /// About the most of a weight that the host holds.
 const CHUNK_BYTES: u64 = 16 << 20;
@@ -176,7 +173,7 @@ impl<'a> Checkpoint<'a> {
                 return Ok(vec![Weights::new(&tensor.reshape([Tensor::INFER, columns])?)?]);
             }
             Origin::Files(index, _, names) => self.find(name).ok_or_else(|| {
-                Error::invalid(&index.path, format!("the weight {} is missing", names(name)[0]))
+                Error::damaged(&index.path, format!("the weight {} is missing", names(name)[0]))
             })?,
         };
         let Entry { file, stored, bytes, .. } = entry;
@@ -199,8 +196,8 @@ impl<'a> Checkpoint<'a> {
                 .wait
                 .run(move || rows(data, stored, [(len / row) as usize, columns], precision, &device));
             chunks.push(chunk.await.map_err(|error| match error {
-                warpweft_tensor::Error::Invalid { problem, .. } => {
-                    Error::invalid(&file.path, format!("the weight {name}: {problem}"))
+                warpweft_tensor::Error::Invalid { reason, .. } => {
+                    Error::damaged(&file.path, format!("the weight {name}: {reason}"))
                 }
                 other => other.into(),
             })?);

@@ -96,7 +96,7 @@ impl File {
             };
             let bytes = bytes.map_err(|error| Error::io(&self.path, error))?;
             if bytes.len() as u64 != part.end - part.start {
-                return Err(Error::invalid(
+                return Err(Error::damaged(
                     &self.path,
                     format!("reading bytes {part:?} gave {}", bytes.len()),
                 ));
@@ -131,7 +131,7 @@ impl File {
             start.extend(self.read(len..size.min((4 * len).max(256 << 10))).await?);
             let parsed;
             (parsed, start) = self.wait.run(move || (parse(&start, size), start)).await;
-            if let Some(header) = parsed.map_err(|error| Error::invalid(&self.path, error))? {
+            if let Some(header) = parsed.map_err(|error| Error::damaged(&self.path, error))? {
                 return Ok(header);
             }
         }
@@ -140,7 +140,7 @@ impl File {
     pub(super) async fn whole(self) -> Result<Document> {
         if self.size > MAX_DOCUMENT_BYTES {
             let reason = format!("its {} bytes are over the limit of {MAX_DOCUMENT_BYTES}", self.size);
-            return Err(Error::invalid(&self.path, reason));
+            return Err(Error::damaged(&self.path, reason));
         }
         Ok(Document { bytes: self.read(0..self.size).await?, path: self.path })
     }
@@ -156,15 +156,15 @@ impl Document {
         serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(text)).map_err(|error| {
             // An error at the top has no key to name.
             if error.path().iter().all(|part| matches!(part, serde_path_to_error::Segment::Unknown)) {
-                self.invalid(error.inner())
+                self.damaged(error.inner())
             } else {
-                self.invalid(error)
+                self.damaged(error)
             }
         })
     }
 
-    pub(crate) fn invalid(&self, reason: impl ToString) -> Error {
-        Error::invalid(&self.path, reason)
+    pub(crate) fn damaged(&self, reason: impl ToString) -> Error {
+        Error::damaged(&self.path, reason)
     }
 
     pub(crate) fn unsupported(&self, what: impl Into<String>, supported: &'static str) -> Error {

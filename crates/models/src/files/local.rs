@@ -12,6 +12,18 @@ pub(super) enum Local {
 }
 
 impl Local {
+    /// The first GGUF file in a folder.
+    pub(super) fn any_gguf(&self) -> Option<PathBuf> {
+        match self {
+            Self::Folder(folder) => {
+                let paths = folder.read_dir().ok()?.flatten().map(|entry| entry.path());
+                paths.filter(|path| path.extension().is_some_and(|it| it == "gguf")).min()
+            }
+            #[cfg(all(feature = "hub", not(target_family = "wasm")))]
+            Self::Hub(_) => None,
+        }
+    }
+
     pub(super) fn path(&self, name: &str) -> Result<Option<PathBuf>> {
         match self {
             Self::Folder(folder) => {

@@ -17,10 +17,7 @@ use std::{
 
 pub(crate) use self::file::{Document, File};
 use self::local::Local;
-use crate::{
-    Error, Result,
-    wait::{Shareable, Wait},
-};
+use crate::{Error, Result, Shareable, wait::Wait};
 
 /// What a [`Source`] answers with.
 #[cfg(not(target_family = "wasm"))]
@@ -98,7 +95,7 @@ impl ModelFiles {
         let path = path.as_ref();
         path.metadata().map_err(|error| Error::io(path, error))?;
         let name = path.file_name().and_then(|name| name.to_str());
-        let name = name.ok_or_else(|| Error::invalid(path, "the file's name is not UTF-8"))?;
+        let name = name.ok_or_else(|| Error::damaged(path, "the file's name is not UTF-8"))?;
         Ok(Self::at(Place::Local(Local::Folder(path.with_file_name("")))).gguf(name))
     }
 
@@ -148,7 +145,7 @@ impl ModelFiles {
         self.check_name(name)?;
         match &self.place {
             Place::Local(local) => local.path(name),
-            Place::Other(source) => Err(Error::Input(format!("the files of {source} have no local paths"))),
+            Place::Other(source) => Err(Error::Invalid(format!("the files of {source} have no local paths"))),
         }
     }
 
@@ -160,7 +157,7 @@ impl ModelFiles {
     fn check_name(&self, name: &str) -> Result<()> {
         let leads_outside = |part: &str| matches!(part, "" | "." | "..") || part.contains(['\\', ':']);
         match name.split('/').any(leads_outside) && self.gguf_name() != Some(name) {
-            true => Err(Error::invalid(Path::new(name), format!("not the name of a file inside {self}"))),
+            true => Err(Error::damaged(Path::new(name), format!("not the name of a file inside {self}"))),
             false => Ok(()),
         }
     }
@@ -194,7 +191,15 @@ impl ModelFiles {
             Some(name) => {
                 Err(Error::unsupported(Path::new(name), "GGUF for this kind of model", "safetensors"))
             }
-            None => self.read(wait, "config.json").await,
+            None => self.read(wait, "config.json").await.map_err(|error| match (error, &self.place) {
+                (Error::MissingFile { .. }, Place::Local(local)) if let Some(gguf) = local.any_gguf() => {
+                    Error::Invalid(format!(
+                        "{self} has no config.json; for a GGUF model, name the file: {}",
+                        gguf.display()
+                    ))
+                }
+                (error, _) => error,
+            }),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::{fmt, io, ops::Range};
 
 use super::{ModelFiles, Pending, Source};
-use crate::wait::Shareable;
+use crate::Shareable;
 
 /// The largest file that is taken whole from a server that ignores ranges.
 pub(crate) const MAX_WHOLE_BYTES: u64 = 16 << 20;

@@ -4,9 +4,8 @@ use std::fmt;
 
 use super::{LanguageModel, Reply};
 use crate::{
-    Error, Message, Result,
+    Error, Message, Result, Sendable,
     llama::{Decoder, Sampling},
-    wait::Sendable,
 };
 
 pub(super) trait Hook: FnMut(&[u32], &mut [f32]) + Sendable {}
@@ -71,22 +70,23 @@ impl Conversation {
         &mut self.messages
     }
 
-    /// Adds `text` as the user's message, and starts the [reply](Self::reply).
+    /// Starts the [reply](Self::reply) to `text`, which becomes the user's message with the reply's first token. A reply
+    /// that is dropped or fails before then leaves the messages as they were.
     ///
     /// # Errors
     ///
-    /// As [`Self::reply`]. The message is then not added.
+    /// As [`Self::reply`].
     pub fn say(&mut self, text: impl Into<String>) -> Result<Reply<'_>> {
         self.messages.push(Message::new("user", text));
-        let prompt = self.chat_prompt().inspect_err(|_| drop(self.messages.pop()))?;
-        Reply::new(self, prompt, true)
+        let (prompt, question) = (self.chat_prompt(), self.messages.pop());
+        Ok(Reply::new(self, prompt?, true)?.asked(question))
     }
 
     /// Starts the model's reply to the messages. Its text becomes the assistant's message as it is given out.
     ///
     /// # Errors
     ///
-    /// [`Error::Template`] as for [`LanguageModel::prompt`]; [`Error::Context`] if the messages are too long; [`Error::Input`]
+    /// [`Error::Template`] as for [`LanguageModel::prompt`]; [`Error::Context`] if the messages are too long; [`Error::Invalid`]
     /// for settings out of range.
     pub fn reply(&mut self) -> Result<Reply<'_>> {
         let prompt = self.chat_prompt()?;
@@ -97,7 +97,7 @@ impl Conversation {
     ///
     /// # Errors
     ///
-    /// [`Error::Context`] if the text is too long; [`Error::Input`] if it has no tokens, or for settings out of range.
+    /// [`Error::Context`] if the text is too long; [`Error::Invalid`] if it has no tokens, or for settings out of range.
     pub fn complete(&mut self, text: &str) -> Result<Reply<'_>> {
         let prompt = self.tokens(text, true)?;
         Reply::new(self, prompt, false)
@@ -111,7 +111,7 @@ impl Conversation {
     fn tokens(&self, prompt: &str, special: bool) -> Result<Vec<u32>> {
         self.sampling.check()?;
         if self.stops.iter().any(String::is_empty) {
-            return Err(Error::Input("a stop string is empty".into()));
+            return Err(Error::Invalid("a stop string is empty".into()));
         }
         let tokens = self.model.tokenizer().encode(prompt, special)?;
         self.model.network().check(&tokens).map(|()| tokens)

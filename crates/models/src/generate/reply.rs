@@ -45,6 +45,8 @@ pub struct Reply<'a> {
     text: StreamText,
     /// Whether it is a message.
     is_chat: bool,
+    /// The user's message, until the first token.
+    question: Option<Message>,
     finish: Option<Finish>,
 }
 
@@ -52,7 +54,11 @@ impl<'a> Reply<'a> {
     pub(super) fn new(conversation: &'a mut Conversation, tokens: Vec<u32>, is_chat: bool) -> Result<Self> {
         let text = StreamText::new(if is_chat { &[] } else { &tokens }, conversation.model.tokenizer())?;
         let finish = (conversation.max_tokens == 0).then_some(Finish::MaxTokens);
-        Ok(Self { conversation, prompt_len: tokens.len(), tokens, text, is_chat, finish })
+        Ok(Self { conversation, prompt_len: tokens.len(), tokens, text, is_chat, question: None, finish })
+    }
+
+    pub(super) fn asked(self, question: Option<Message>) -> Self {
+        Self { question, ..self }
     }
 
     /// The ids of the prompt.
@@ -108,6 +114,7 @@ impl<'a> Reply<'a> {
             self.text.push((!is_end).then_some(id), finish.is_some(), model.tokenizer(), stops)?;
         self.finish = if stopped { Some(Finish::StopString) } else { finish };
         if self.is_chat {
+            messages.extend(self.question.take());
             messages.extend((count == 1).then(|| Message::new("assistant", "")));
             messages.last_mut().expect("the first token added one").content.push_str(&text);
         }

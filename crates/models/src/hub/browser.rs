@@ -43,7 +43,7 @@ impl Hub {
     /// If that is no name, or the hub refuses it or is out of reach and the model has never been loaded here.
     pub async fn open_async(&self, model: &str) -> Result<ModelFiles> {
         let name = Name::parse(model)
-            .ok_or_else(|| Error::Input(format!("{model:?} is not a name such as `owner/model`")))?;
+            .ok_or_else(|| Error::Invalid(format!("{model:?} is not a name such as `owner/model`")))?;
         let store = Store::open().await;
         let commit =
             if is_commit(name.revision) { name.revision.into() } else { self.commit(name, &store).await? };

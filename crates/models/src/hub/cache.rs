@@ -73,22 +73,15 @@ impl Cache {
 }
 
 /// Creates the file at `path` with what `fill` writes, or not at all.
-pub(super) fn create(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
-    let failed = |error| Error::io(path, error);
-    // `File::create_new` gives the usual permissions, which a cache shared between users needs.
-    let mut temporary = tempfile::Builder::new()
-        .suffix(".incomplete")
-        .make_in(create_parent(path)?, |name| File::create_new(name))
-        .map_err(failed)?;
-    fill(temporary.as_file_mut())?;
-    temporary.as_file().sync_all().map_err(failed)?;
-    temporary.persist(path).map(drop).map_err(|failure| failed(failure.error))
+pub(super) fn create(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    create_parent(path)?;
+    warpweft_io::replace_file(path, |file| fill(file).map_err(io::Error::other))
+        .map_err(|error| error.downcast().unwrap_or_else(|error| Error::io(path, error)))
 }
 
-fn create_parent(path: &Path) -> Result<&Path> {
+fn create_parent(path: &Path) -> Result<()> {
     let parent = path.parent().unwrap_or(path);
-    fs::create_dir_all(parent).map_err(|error| Error::io(parent, error))?;
-    Ok(parent)
+    fs::create_dir_all(parent).map_err(|error| Error::io(parent, error))
 }
 
 #[cfg(unix)]

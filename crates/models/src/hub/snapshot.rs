@@ -1,6 +1,6 @@
 //! One commit of one model: its files from the cache, or else from the hub into the cache.
 
-use std::io::{ErrorKind, Read, Write};
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::Hub;

@@ -27,8 +27,18 @@ pub struct SelfAttention {
 
 impl SelfAttention {
     /// `projection` gives the queries, the keys and the values side by side, since one wide product beats three narrow ones.
-    pub fn new(projection: Linear, output: Linear, heads: usize) -> Self {
-        Self { projection, output, heads }
+    ///
+    /// # Errors
+    ///
+    /// Unless `projection` gives three times what `output` takes, and `heads` divides that.
+    pub fn new(projection: Linear, output: Linear, heads: usize) -> crate::Result<Self> {
+        let ([all, _], [_, width]) = (projection.weights().shape(), output.weights().shape());
+        if all != 3 * width || heads == 0 || width % heads != 0 {
+            return Err(crate::Error::Invalid(format!(
+                "a projection to {all} cannot be queries, keys and values in {heads} heads for an output from {width}"
+            )));
+        }
+        Ok(Self { projection, output, heads })
     }
 
     /// The weights of some projections of `width`, joined, and their biases; zeros for one that is not `biased`.
@@ -57,7 +67,7 @@ impl SelfAttention {
     ) -> crate::Result<Self> {
         let (weight, bias) = Self::load_joined(from, &projections, width).await?;
         let projection = from.prepare(move || Linear::new(&weight, Some(&bias))).await?;
-        Ok(Self::new(projection, Linear::load(from, output, [width; 2]).await?, heads))
+        Self::new(projection, Linear::load(from, output, [width; 2]).await?, heads)
     }
 
     /// The layer's results. Both they and `x` are `[batch, tokens, width]`.
@@ -69,4 +79,15 @@ impl SelfAttention {
         let [queries, keys, values] = split_heads(&self.projection.forward(x)?, self.heads)?;
         self.output.forward(&join_heads(&queries.attention(&keys, &values, settings)?)?)
     }
+}
+
+#[test]
+fn heads_must_divide_the_width() -> crate::Result<()> {
+    let linear = |shape| Linear::new(&Tensor::rand(shape, &crate::Device::cpu())?, None);
+    let layer = |all, heads| SelfAttention::new(linear([all, 8])?, linear([8, 8])?, heads);
+    assert_eq!(
+        [layer(24, 2), layer(24, 3), layer(24, 0), layer(16, 2)].map(|it| it.is_ok()),
+        [true, false, false, false]
+    );
+    Ok(())
 }

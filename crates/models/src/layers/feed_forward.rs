@@ -20,6 +20,7 @@ pub enum Activation {
     Relu,
 }
 
+#[doc(hidden)]
 impl TryFrom<String> for Activation {
     type Error = String;
 

@@ -117,7 +117,7 @@ struct RopeSettings {
 impl RopeSettings {
     fn stretch(&self, file: &Document) -> Result<Stretch> {
         let given = |name, value: Option<f64>| {
-            value.ok_or_else(|| file.invalid(format!("the rope scaling has no {name}")))
+            value.ok_or_else(|| file.damaged(format!("the rope scaling has no {name}")))
         };
         Ok(match self.rope_type.as_deref().or(self.r#type.as_deref()).unwrap_or("default") {
             "default" => Stretch::All(1.0),
@@ -176,7 +176,7 @@ impl Config {
             },
             pairing: Pairing::Halves,
         };
-        config.check().map_err(|reason| file.invalid(reason)).map(|()| config)
+        config.check().map_err(|reason| file.damaged(reason)).map(|()| config)
     }
 
     /// Refuses sizes that do not fit each other, by their names in `config.json`.

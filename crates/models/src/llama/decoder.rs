@@ -83,7 +83,7 @@ impl State {
         network.check(tokens)?;
         let (prompt, last) = tokens.split_at(tokens.len() - 1);
         let go_on = || {
-            if is_wanted.load(Relaxed) { Ok(()) } else { Err(Error::Input("the call was dropped".into())) }
+            if is_wanted.load(Relaxed) { Ok(()) } else { Err(Error::Invalid("the call was dropped".into())) }
         };
         go_on()?;
         self.tokens
@@ -204,7 +204,7 @@ impl Decoder {
         ///
         /// # Errors
         ///
-        /// [`Error::Input`] for settings out of range; [`Error::NotFinite`]; and as [`Llama::forward`].
+        /// [`Error::Invalid`] for settings out of range; [`Error::NotFinite`]; and as [`Llama::forward`].
         fn sample / sample_async(wait; &mut self, tokens: &[u32], sampling: Sampling) -> Result<u32> {
             self.pick(wait, tokens, sampling, None).await
         }

@@ -33,7 +33,7 @@ impl Config {
     pub(super) fn from_gguf(metadata: &Metadata, index: &Index) -> Result<Self> {
         let architecture = metadata.required("general.architecture", Metadata::text)?;
         let pairing = match architecture {
-            "llama" => Pairing::Neighbours,
+            "llama" => Pairing::Neighbors,
             "qwen2" => Pairing::Halves,
             other => return Err(metadata.unsupported(format!("the architecture {other:?}"), "llama, qwen2")),
         };
@@ -67,7 +67,7 @@ impl Config {
             other => return Err(metadata.unsupported(format!("the rope scaling {other:?}"), "none, linear")),
         };
         let Some(&[vocabulary, _]) = index.shape("token_embd.weight") else {
-            return Err(metadata.invalid("the weight token_embd.weight is missing, or is no matrix"));
+            return Err(metadata.damaged("the weight token_embd.weight is missing, or is no matrix"));
         };
         let window = size("attention.sliding_window")?.filter(|&window| window > 0);
         let config = Self {
@@ -90,12 +90,12 @@ impl Config {
         };
         let next_layer = format!("blk.{}.attn_norm.weight", config.layers);
         if index.shape(&next_layer).is_some() {
-            return Err(metadata.invalid(format!(
+            return Err(metadata.damaged(format!(
                 "{} is {}, but there is a weight {next_layer}",
                 key("block_count"),
                 config.layers
             )));
         }
-        config.check().map_err(|reason| metadata.invalid(reason)).map(|()| config)
+        config.check().map_err(|reason| metadata.damaged(reason)).map(|()| config)
     }
 }

@@ -87,7 +87,7 @@ fn check_rules(options: &Options, config: &Config) -> Result<()> {
             .chain(layers)
     };
     match options.kept.iter().find(|(part, _)| !names().any(|name| name.contains(part))) {
-        Some((part, _)) => Err(Error::Input(format!(
+        Some((part, _)) => Err(Error::Invalid(format!(
             "no matrix has {part:?} in its name; they have names such as {EMBEDDING} and model.layers.0.{DOWN}"
         ))),
         None => Ok(()),

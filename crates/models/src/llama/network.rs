@@ -55,9 +55,11 @@ impl Network {
     pub(super) fn check(&self, tokens: &[u32]) -> Result<()> {
         let Config { vocabulary, context, .. } = self.config;
         match tokens.iter().find(|&&token| token as usize >= vocabulary) {
-            _ if tokens.is_empty() => Err(Error::Input("the prompt has no tokens".into())),
+            _ if tokens.is_empty() => Err(Error::Invalid("the prompt has no tokens".into())),
             _ if tokens.len() > context => Err(Error::Context { tokens: tokens.len(), limit: context }),
-            Some(token) => Err(Error::Input(format!("token {token} is not among the model's {vocabulary}"))),
+            Some(token) => {
+                Err(Error::Invalid(format!("token {token} is not among the model's {vocabulary}")))
+            }
             None => Ok(()),
         }
     }
@@ -134,7 +136,7 @@ impl Llama {
     ///
     /// # Errors
     ///
-    /// [`Error::Context`] for too many tokens; [`Error::Input`] for none, or an id out of range; [`Error::Tensor`] if the device fails.
+    /// [`Error::Context`] for too many tokens; [`Error::Invalid`] for none, or an id out of range; [`Error::Tensor`] if the device fails.
     pub fn forward(&self, tokens: &[u32]) -> Result<Tensor> {
         self.0.check(tokens)?;
         let (mut cache, mut logits) = (self.0.new_cache()?, Vec::new());

@@ -53,12 +53,12 @@ impl Sampling {
 
     pub(crate) fn check(&self) -> crate::Result<()> {
         match *self {
-            Self { temperature, .. } if !(0.0..f32::INFINITY).contains(&temperature) => Err(Error::Input(
+            Self { temperature, .. } if !(0.0..f32::INFINITY).contains(&temperature) => Err(Error::Invalid(
                 format!("the temperature is {temperature}; it must be finite, and 0 or more"),
             )),
             Self { top_p, .. } if top_p > 0.0 && top_p <= 1.0 => Ok(()),
             Self { top_p, .. } => {
-                Err(Error::Input(format!("top-p is {top_p}; it must be above 0 and at most 1")))
+                Err(Error::Invalid(format!("top-p is {top_p}; it must be above 0 and at most 1")))
             }
         }
     }

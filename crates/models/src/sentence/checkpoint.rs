@@ -75,5 +75,5 @@ fn default_prompt(file: &Document) -> Result<String> {
     }
     let Some(name) = settings.default_prompt_name else { return Ok(String::new()) };
     let prompt = settings.prompts.unwrap_or_default().remove(&name);
-    prompt.map(Option::unwrap_or_default).ok_or_else(|| file.invalid(format!("no prompt is named {name:?}")))
+    prompt.map(Option::unwrap_or_default).ok_or_else(|| file.damaged(format!("no prompt is named {name:?}")))
 }

@@ -77,14 +77,13 @@ impl Tokenizer {
 
         let name = folder.join("tokenizer.json");
         let (inner, path) = if let Some(file) = files.read_optional(wait, &name).await? {
-            wait.run(move || (without_panic(|| tokenizers::Tokenizer::from_bytes(&file.bytes)), file.path))
-                .await
+            wait.run(move || (without_panic(|| crate::text::from_json(&file.bytes)), file.path)).await
         } else if is_bert && let Some(file) = files.read_optional(wait, &folder.join("vocab.txt")).await? {
             wait.run(move || (from_vocabulary(&file.bytes), file.path)).await
         } else {
             return Err(files.missing(&name));
         };
-        let invalid = |error| Error::invalid(&path, error);
+        let invalid = |error| Error::damaged(&path, error);
         let mut inner = inner.map_err(invalid)?;
         set_normalizer(&mut inner, is_bert.then_some(&settings), text.do_lower_case == Some(true))
             .map_err(invalid)?;
@@ -96,7 +95,7 @@ impl Tokenizer {
         if max_len <= special {
             let reason =
                 format!("a limit of {max_len} tokens leaves no room beside the {special} special ones");
-            return Err(Error::invalid(&path, reason));
+            return Err(Error::damaged(&path, reason));
         }
         let direction = match settings.truncation_side.as_deref() {
             Some("left") => TruncationDirection::Left,

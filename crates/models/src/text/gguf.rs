@@ -42,7 +42,7 @@ fn byte_level(metadata: &Metadata, definition: &mut Value) -> Result<bool> {
     let merges = metadata.required("tokenizer.ggml.merges", Metadata::texts)?;
     let merges: Option<Vec<_>> = merges.iter().map(|merge| merge.split_once(' ')).collect();
     definition["model"]["merges"] =
-        json!(merges.ok_or_else(|| metadata.invalid("a merge is not of two tokens"))?);
+        json!(merges.ok_or_else(|| metadata.damaged("a merge is not of two tokens"))?);
     definition["model"]["ignore_merges"] = is_llama.into();
     definition["normalizer"] = if name.contains("qwen") { json!({"type": "NFC"}) } else { Value::Null };
     definition["pre_tokenizer"] = json!({"type": "Sequence", "pretokenizers": steps});
@@ -59,7 +59,7 @@ fn sentence_piece(
 ) -> Result<()> {
     let scores = metadata.required("tokenizer.ggml.scores", Metadata::numbers)?;
     if scores.len() != tokens.len() {
-        return Err(metadata.invalid(format!(
+        return Err(metadata.damaged(format!(
             "there are {} scores for {} tokens",
             scores.len(),
             tokens.len()
@@ -99,7 +99,7 @@ impl Tokenizer {
         let texts = metadata.required("tokenizer.ggml.tokens", Metadata::texts)?;
         let kinds = metadata.sizes("tokenizer.ggml.token_type")?.unwrap_or_else(|| vec![NORMAL; texts.len()]);
         if kinds.len() != texts.len() {
-            return Err(metadata.invalid(format!(
+            return Err(metadata.damaged(format!(
                 "there are {} types for {} tokens",
                 kinds.len(),
                 texts.len()

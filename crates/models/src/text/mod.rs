@@ -11,4 +11,4 @@ pub use self::template::Message;
 #[cfg(feature = "generate")]
 pub(crate) use self::template::Template;
 pub use self::tokenizer::Tokenizer;
-pub(crate) use self::tokenizer::without_panic;
+pub(crate) use self::tokenizer::{from_json, without_panic};

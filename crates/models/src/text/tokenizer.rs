@@ -5,12 +5,26 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
+use tokenizers::ModelWrapper;
+
 use crate::{Error, ModelFiles, Result, files::Document, wait::both_forms};
 
 /// The library panics on some damaged files, such as one whose template names an undefined token.
 pub(crate) fn without_panic<T>(work: impl FnOnce() -> tokenizers::Result<T>) -> tokenizers::Result<T> {
     catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err("the tokenizer's definition is damaged".into()))
+}
+
+/// The library's tokenizer of a `tokenizer.json`.
+pub(crate) fn from_json(bytes: &[u8]) -> tokenizers::Result<tokenizers::Tokenizer> {
+    let mut tokenizer = tokenizers::Tokenizer::from_bytes(bytes)?;
+    // Each thread would keep up to 10,000 words of it until the thread ends, long after the tokenizer.
+    if let ModelWrapper::BPE(model) = tokenizer.get_model() {
+        let mut model = model.clone();
+        model.resize_cache(0);
+        tokenizer.with_model(model);
+    }
+    Ok(tokenizer)
 }
 
 /// A model's tokenizer. It neither pads nor truncates.
@@ -20,11 +34,11 @@ impl Tokenizer {
     /// From a `tokenizer.json`.
     pub(crate) fn parse(file: &Document) -> Result<Self> {
         let parse = || {
-            let mut inner = tokenizers::Tokenizer::from_bytes(&file.bytes)?;
+            let mut inner = from_json(&file.bytes)?;
             inner.with_padding(None).with_truncation(None)?;
             Ok(Self(inner))
         };
-        without_panic(parse).map_err(|error| file.invalid(error))
+        without_panic(parse).map_err(|error| file.damaged(error))
     }
 
     pub(crate) async fn read(wait: crate::wait::Wait, files: &ModelFiles) -> Result<Self> {

@@ -71,10 +71,10 @@ struct Settings {
 pub(super) fn labels(file: &Document) -> Result<Vec<String>> {
     let Settings { id2label, num_labels, .. } = file.json()?;
     let count = id2label.as_ref().map_or(num_labels.unwrap_or(2), BTreeMap::len);
-    check_sizes(&[("the number of labels", count)]).map_err(|reason| file.invalid(reason))?;
+    check_sizes(&[("the number of labels", count)]).map_err(|reason| file.damaged(reason))?;
     match id2label {
         Some(labels) if labels.keys().copied().eq(0..count) => Ok(labels.into_values().collect()),
-        Some(_) => Err(file.invalid("id2label does not count up from 0")),
+        Some(_) => Err(file.damaged("id2label does not count up from 0")),
         None => Ok((0..count).map(|index| format!("LABEL_{index}")).collect()),
     }
 }
@@ -161,7 +161,7 @@ impl Classifier {
         ///
         /// # Errors
         ///
-        /// [`Error::Input`] for an image too thin to resize; [`Error::NotFinite`]; [`Error::Tensor`] if the device fails.
+        /// [`Error::Invalid`] for an image too thin to resize; [`Error::NotFinite`]; [`Error::Tensor`] if the device fails.
         fn classify / classify_async(wait; &self, images: &[Image]) -> Result<Vec<Vec<Prediction>>> {
             let mut all = Vec::new();
             for batch in images.chunks(BATCH) {

@@ -58,24 +58,26 @@ impl Image {
     ///
     /// # Errors
     ///
-    /// [`Error::Input`] if there are no pixels, or not three bytes for each.
+    /// [`Error::Invalid`] if there are no pixels, or not three bytes for each.
     pub fn from_rgb(width: u32, height: u32, bytes: Vec<u8>) -> Result<Self> {
         let len = bytes.len();
         let image = RgbImage::from_raw(width, height, bytes)
             .filter(|_| len > 0 && len as u64 == 3 * u64::from(width) * u64::from(height));
         image
             .map(|image| Self(image.into()))
-            .ok_or_else(|| Error::Input(format!("{len} bytes are not {width} by {height} pixels of RGB")))
+            .ok_or_else(|| Error::Invalid(format!("{len} bytes are not {width} by {height} pixels of RGB")))
     }
 
     /// From a PNG or a JPEG, turned as its EXIF says. Transparency is dropped, as in transformers.
     ///
     /// # Errors
     ///
-    /// [`Error::Input`] if it is of another format, is damaged, or has over 2^28 pixels.
+    /// [`Error::Invalid`] if it is of another format, is damaged, or has over 2^28 pixels.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         Ok(Self(
-            decode(bytes).map_err(|reason| Error::Input(format!("cannot read the image: {reason}")))?.into(),
+            decode(bytes)
+                .map_err(|reason| Error::Invalid(format!("cannot read the image: {reason}")))?
+                .into(),
         ))
     }
 
@@ -96,7 +98,7 @@ impl Image {
             Ok(bytes)
         };
         let bytes = read().map_err(|error| Error::io(path, error))?;
-        Ok(Self(decode(&bytes).map_err(|reason| Error::invalid(path, reason))?.into()))
+        Ok(Self(decode(&bytes).map_err(|reason| Error::damaged(path, reason))?.into()))
     }
 
     /// Its width and height.

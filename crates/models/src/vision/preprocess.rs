@@ -13,6 +13,9 @@ use crate::{Error, ModelFiles, Result, files::Document, wait::Wait};
 /// The longest side that a network may ask for.
 const MAX_SIDE: u32 = 4096;
 
+/// How many pixels are resized at a time. Each takes 16 bytes meanwhile.
+const STRIP_PIXELS: u32 = 1 << 20;
+
 /// From this size on, ConvNext's processor squeezes a picture rather than crop it.
 const SQUEEZED_FROM: u32 = 384;
 
@@ -118,7 +121,7 @@ impl Preprocessor {
             Resize::ShortestEdge(side) => [side; 2],
         };
         if !(0..2).all(|axis| (1..=least[axis]).contains(&size[axis]) && least[axis] <= MAX_SIDE) {
-            return Err(file.invalid(format!(
+            return Err(file.damaged(format!(
                 "cannot resize to {least:?} and crop to {size:?}; a side is from 1 to {MAX_SIDE}"
             )));
         }
@@ -150,12 +153,12 @@ impl Preprocessor {
         let scales =
             [0, 1, 2].map(|channel| [factor / deviation[channel], -mean[channel] / deviation[channel]]);
         if !scales.as_flattened().iter().all(|scale| scale.is_finite()) {
-            return Err(file.invalid("image_std is 0, or a scale is not finite"));
+            return Err(file.damaged("image_std is 0, or a scale is not finite"));
         }
         Ok(Self { resize, filter, size, scales })
     }
 
-    /// PIL resizes across and then down, and rounds to bytes after each.
+    /// The middle of the resized image. PIL resizes across and then down, and rounds to bytes after each.
     fn resized(&self, image: &RgbImage) -> Result<RgbImage> {
         let (width, height) = image.dimensions();
         let [new_width, new_height] = match self.resize {
@@ -165,12 +168,22 @@ impl Preprocessor {
             }
         };
         if new_width.saturating_mul(new_height.max(height.into())) > MAX_PIXELS / 4 {
-            return Err(Error::Input(format!(
+            return Err(Error::Invalid(format!(
                 "an image of {width} by {height} is too long and thin to resize"
             )));
         }
         let across = imageops::resize(image, new_width as u32, height, self.filter);
-        Ok(imageops::resize(&across, new_width as u32, new_height as u32, self.filter))
+        let ([kept_width, kept_height], new_height) = (self.size, new_height as u32);
+        let (left, top) = ((across.width() - kept_width) / 2, (new_height - kept_height) / 2);
+        // Only the columns that are kept, and few at a time, since a thin image is very long by now.
+        let (mut kept, strip) = (RgbImage::new(kept_width, kept_height), (STRIP_PIXELS / new_height).max(1));
+        for x in (0..kept_width).step_by(strip as usize) {
+            let columns =
+                imageops::crop_imm(&across, left + x, 0, strip.min(kept_width - x), height).to_image();
+            let down = imageops::resize(&columns, columns.width(), new_height, self.filter);
+            imageops::replace(&mut kept, &down, x.into(), -i64::from(top));
+        }
+        Ok(kept)
     }
 
     /// `[images, 3, height, width]`, lying with the channels last.
@@ -178,9 +191,7 @@ impl Preprocessor {
         let ([width, height], mut values) = (self.size, Vec::new());
         for image in images {
             let resized = self.resized(&image.0)?;
-            let (left, top) = ((resized.width() - width) / 2, (resized.height() - height) / 2);
-            let pixels = (top..top + height).flat_map(|y| (left..left + width).map(move |x| (x, y)));
-            let bytes = pixels.flat_map(|(x, y)| resized.get_pixel(x, y).0.into_iter().zip(self.scales));
+            let bytes = resized.pixels().flat_map(|pixel| pixel.0.into_iter().zip(self.scales));
             values.extend(bytes.map(|(byte, [scale, offset])| f32::from(byte) * scale + offset));
         }
         Ok(Tensor::from_vec(values, [images.len(), height as usize, width as usize, 3], device)?

@@ -8,12 +8,11 @@ use warpweft_tensor::{Conv, Pool, Slice, Tensor};
 
 use super::classifier::labels;
 use crate::{
-    Result,
+    Result, Shareable,
     checkpoint::Checkpoint,
     files::Document,
     layers::{Activation, Linear},
     sizes::check_sizes,
-    wait::Shareable,
 };
 
 /// That of PyTorch's batch norm, which the settings do not give.
@@ -66,14 +65,14 @@ impl Config {
             ));
         }
         if config.depths.len() != config.hidden_sizes.len() {
-            return Err(file.invalid("depths and hidden_sizes differ in length"));
+            return Err(file.damaged("depths and hidden_sizes differ in length"));
         }
         let stages = config.hidden_sizes.iter().map(|size| ("a quarter of one of hidden_sizes", size / 4));
         let sizes: Vec<_> = stages
             .chain(config.depths.iter().map(|&depth| ("one of depths", depth)))
             .chain([("embedding_size", config.embedding_size)])
             .collect();
-        check_sizes(&sizes).map_err(|reason| file.invalid(reason)).map(|()| config)
+        check_sizes(&sizes).map_err(|reason| file.damaged(reason)).map(|()| config)
     }
 }
 

@@ -34,8 +34,8 @@ impl Vit {
         labels: usize,
     ) -> Result<Self> {
         let config =
-            file.json::<EncoderSettings>()?.or(EncoderConfig::BASE).map_err(|reason| file.invalid(reason))?;
-        let grid = file.json::<PatchSettings>()?.grid(16, size).map_err(|reason| file.invalid(reason))?;
+            file.json::<EncoderSettings>()?.or(EncoderConfig::BASE).map_err(|reason| file.damaged(reason))?;
+        let grid = file.json::<PatchSettings>()?.grid(16, size).map_err(|reason| file.damaged(reason))?;
         let (biased, width) = (file.json::<Settings>()?.qkv_bias != Some(false), config.hidden_size);
         let names = BlockNames {
             norms: ["layernorm_before", "layernorm_after"],

@@ -50,18 +50,18 @@ impl Audio {
     ///
     /// # Errors
     ///
-    /// [`Error::Input`] if the rate is not from 4,000 to 768,000, or a sample is not finite.
+    /// [`Error::Invalid`] if the rate is not from 4,000 to 768,000, or a sample is not finite.
     pub fn from_samples(samples: &[f32], rate: u32) -> Result<Self> {
-        resampled(samples, rate).map(Self).map_err(|reason| Error::Input(format!("the audio: {reason}")))
+        resampled(samples, rate).map(Self).map_err(|reason| Error::Invalid(format!("the audio: {reason}")))
     }
 
     /// From a WAV file's contents: integers of 8 to 32 bits, or f32, in any number of channels, which are mixed.
     ///
     /// # Errors
     ///
-    /// [`Error::Input`] if it is damaged or of another encoding, and as [`Self::from_samples`].
+    /// [`Error::Invalid`] if it is damaged or of another encoding, and as [`Self::from_samples`].
     pub fn from_wav(reader: impl Read) -> Result<Self> {
-        decode(reader).map_err(|reason| Error::Input(format!("the audio: {reason}")))
+        decode(reader).map_err(|reason| Error::Invalid(format!("the audio: {reason}")))
     }
 
     /// [`Self::from_wav`] of the file at `path`.
@@ -72,7 +72,7 @@ impl Audio {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let file = File::open(path).map_err(|error| Error::io(path, error))?;
-        decode(BufReader::new(file)).map_err(|reason| Error::invalid(path, reason))
+        decode(BufReader::new(file)).map_err(|reason| Error::damaged(path, reason))
     }
 
     /// The samples, at 16 kHz.

@@ -68,7 +68,7 @@ impl Config {
                 ("decoder_layers", config.decoder_layers),
             ])
         };
-        check().map_err(|reason| file.invalid(reason)).map(|()| config)
+        check().map_err(|reason| file.damaged(reason)).map(|()| config)
     }
 
     fn activation(&self) -> Activation {

@@ -39,12 +39,12 @@ impl Rules {
             .chain([&rules.start, &rules.end, &rules.no_timestamps])
             .find(|&&id| id as usize >= vocabulary)
         {
-            return Err(file.invalid(format!("token {id} is not among the model's {vocabulary}")));
+            return Err(file.damaged(format!("token {id} is not among the model's {vocabulary}")));
         }
         if rules.is_multilingual
             && (rules.lang_to_id.is_empty() || !rules.task_to_id.contains_key("transcribe"))
         {
-            return Err(file.invalid("a multilingual model needs lang_to_id and task_to_id"));
+            return Err(file.damaged("a multilingual model needs lang_to_id and task_to_id"));
         }
         Ok(rules)
     }
@@ -62,7 +62,7 @@ impl Rules {
         let codes: Vec<_> =
             self.languages().map(|(code, _)| code).chain((!self.is_multilingual).then_some("en")).collect();
         if let Some(code) = language.filter(|code| !codes.contains(code)) {
-            return Err(Error::Input(format!(
+            return Err(Error::Invalid(format!(
                 "the model has no language {code:?}; it has {}",
                 codes.join(", ")
             )));
@@ -72,7 +72,7 @@ impl Rules {
             .get(if translate { "translate" } else { "transcribe" })
             .filter(|_| self.is_multilingual)
         {
-            None if translate => Err(Error::Input("this model cannot translate".into())),
+            None if translate => Err(Error::Invalid("this model cannot translate".into())),
             task => Ok(task.copied()),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use crate::wait::Shareable;
+use crate::Shareable;
 
 pub(super) trait OnSegment: Fn(&Segment) + Shareable {}
 impl<F: Fn(&Segment) + Shareable> OnSegment for F {}

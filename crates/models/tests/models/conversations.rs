@@ -51,6 +51,19 @@ fn greedy_replies_agree(device: &Device) {
     );
 }
 
+#[test]
+fn a_reply_that_is_dropped_unread_leaves_the_messages() {
+    let mut chat = chat(&model("llama", &Device::cpu()));
+    drop(chat.say("never mind").unwrap());
+    assert_eq!(chat.messages(), [Message::new("system", "be quick")]);
+    assert_eq!(all(&mut chat.say(QUESTION).unwrap()), wanted("chat"));
+}
+
+#[test]
+fn a_folder_of_gguf_files_says_to_name_one() {
+    assert_fails(LanguageModel::load(&files(""), &Device::cpu(), &Options::new()), "name the file");
+}
+
 fn many_at_once_under_tokio(device: &Device) {
     let user = |model: LanguageModel| async move {
         let mut chat = chat(&model);

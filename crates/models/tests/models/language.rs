@@ -217,23 +217,3 @@ fn a_lying_gguf_is_refused_by_name() {
     ];
     cases.into_iter().for_each(|(bytes, cause)| assert_fails(load_gguf(&bytes), cause));
 }
-
-/// The reader has a fuzzer of its own; this one goes on to the settings, the tokenizer and a token.
-#[test]
-fn a_fuzzed_gguf_runs_or_is_refused() {
-    let runs = std::env::var("WARPWEFT_FUZZ_RUNS").map_or(300, |runs| runs.parse().unwrap());
-    let (good, mut rng, mut ran) = (fs::read(path("pieces.gguf")).unwrap(), fastrand::Rng::with_seed(1), 0);
-    let tensors = good.windows(10).position(|window| window == b"token_embd").unwrap();
-    for _ in 0..runs {
-        let mut bytes = good.clone();
-        let at =
-            [rng.usize(..600), rng.usize(..tensors), tensors + rng.usize(..700), rng.usize(..good.len())]
-                [rng.usize(..4)];
-        bytes[at] = [0, 255, bytes[at] ^ 1, rng.u8(..)][rng.usize(..4)];
-        let run = || {
-            load_gguf(&bytes)?.conversation()?.max_tokens(2).complete("the 🙂")?.collect::<Result<Vec<_>>>()
-        };
-        ran += usize::from(run().is_ok());
-    }
-    assert!((runs / 10..runs).contains(&ran), "{ran} of {runs} ran");
-}

@@ -15,7 +15,6 @@ use warpweft_runtime::{Buffer, Error};
 
 use crate::{
     Job, Number, Segments,
-    job::check_indexable,
     ports::{Length, Port},
 };
 
@@ -103,11 +102,10 @@ impl Sort {
             if segmented {
                 return Err(Error::Invalid("it takes no segments".into()));
             }
-            check_indexable(reach.len)?;
             let order = Order::new(K::SCALAR, descending, bits.clone())?;
             planner.top(reach, &order, &ports["keys"], &ports["best"], &ports["indices"])
         });
-        job.splitting(true)
+        job.indexed().splitting(true)
     }
 
     /// A segmented sort ends by gathering from its input, which so must stay as it is.
@@ -126,7 +124,6 @@ impl Sort {
         let (descending, bits, cuts) =
             (self.descending, self.bits.clone(), self.segments.as_ref().map(Segments::cuts));
         let job = Job::new("sort", ports, move |planner, reach, ports| {
-            check_indexable(reach.len)?;
             let order = Order::new(K::SCALAR, descending, bits.clone())?;
             let carried = match (ports.get("values"), ports.get("indices")) {
                 (Some(values), _) => {
@@ -142,6 +139,6 @@ impl Sort {
                 sorted.map_or_else(|| planner.scratch(reach.len, keys.width), |sorted| Ok(sorted.clone()))?;
             planner.sort(reach, &order, &Arrays { keys: keys.clone(), sorted, carried })
         });
-        job.splitting(cuts.is_none())
+        job.indexed().splitting(cuts.is_none())
     }
 }

@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use warpweft_primitives::{
-    Gpu, Tuning,
+    Gpu,
+    internal::Tuning,
     runtime::{GpuConfig, Profile},
 };
 

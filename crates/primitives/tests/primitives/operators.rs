@@ -1,7 +1,7 @@
 //! Operators of the caller's own.
 
 use bytemuck::{Pod, Zeroable};
-use warpweft_primitives::{Gpu, Operator, Reduce, Scan, Tuning};
+use warpweft_primitives::{Gpu, Operator, Reduce, Scan, internal::Tuning};
 
 use crate::{
     Outcome,

@@ -1,7 +1,8 @@
 //! The kernels in which workgroups wait for each other, run again and again and checked on the GPU.
 
 use warpweft_primitives::{
-    Add, Buffer, Gpu, Job, Scan, Sort, Tuning,
+    Add, Buffer, Gpu, Job, Scan, Sort,
+    internal::Tuning,
     runtime::{AdapterKind, Kernel},
 };
 

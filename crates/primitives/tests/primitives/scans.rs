@@ -1,7 +1,8 @@
 //! Scans and reductions with the built-in operators.
 
 use warpweft_primitives::{
-    Add, And, Buffer, Gpu, Max, Min, Multiply, Operator, Or, Reduce, Scan, Tuning, Xor, argmax, argmin,
+    Add, And, Buffer, Gpu, Max, Min, Multiply, Operator, Or, Reduce, Scan, Xor, argmax, argmin,
+    internal::Tuning,
 };
 
 use crate::{Outcome, data::*, devices::FULL};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use warpweft_primitives::{Add, Gpu, Operator, Reduce, Scan, Segments, Sort, Tuning};
+use warpweft_primitives::{Add, Gpu, Operator, Reduce, Scan, Segments, Sort, internal::Tuning};
 
 use crate::{
     Outcome,

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use warpweft_primitives::{
-    Buffer, Gpu, Sort, Tuning,
+    Buffer, Gpu, Sort,
+    internal::Tuning,
     runtime::internal::{Choice, Hooks, set_hooks},
 };
 

@@ -81,7 +81,7 @@ impl SecretKey {
     /// [`Error::File`], also where the file exists.
     pub fn save(&self, path: impl AsRef<std::path::Path>) -> Result<()> {
         let line = text(SECRET_PREFIX, self.0.as_bytes()) + "\n";
-        crate::files::write(path.as_ref(), line.as_bytes(), crate::files::Secrecy::Secret)
+        crate::files::write_secret(path.as_ref(), line.as_bytes())
     }
 
     /// Reads a file that [`Self::save`] wrote.

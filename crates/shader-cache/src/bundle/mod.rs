@@ -105,7 +105,7 @@ impl Bundle {
         lifetime: Duration,
         path: impl AsRef<std::path::Path>,
     ) -> crate::Result<()> {
-        crate::files::write(path.as_ref(), &self.sign(key, lifetime), crate::files::Secrecy::Open)
+        crate::files::write(path.as_ref(), &self.sign(key, lifetime))
     }
 }
 

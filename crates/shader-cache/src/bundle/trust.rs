@@ -18,7 +18,7 @@ pub struct Trust {
 }
 
 pub(super) fn refuse(why: Refusal, detail: impl Into<String>) -> Error {
-    Error::Refused { why, detail: detail.into() }
+    Error::Refused { rule: why, reason: detail.into() }
 }
 
 impl Default for Trust {

@@ -29,7 +29,7 @@ fn signed() -> (Trust, SecretKey, Vec<u8>) {
 
 #[track_caller]
 fn refusal(outcome: Result<Bundle, Error>) -> Refusal {
-    if let Err(Error::Refused { why, .. }) = outcome { why } else { panic!("{outcome:?}") }
+    if let Err(Error::Refused { rule: why, .. }) = outcome { why } else { panic!("{outcome:?}") }
 }
 
 #[test]

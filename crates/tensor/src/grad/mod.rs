@@ -11,4 +11,4 @@ mod trace;
 pub use backward::Gradients;
 pub use optimizer::{AdamW, Sgd};
 pub use trace::no_grad;
-pub(crate) use trace::{Saved, Shareable, Trace};
+pub(crate) use trace::{Saved, Trace};

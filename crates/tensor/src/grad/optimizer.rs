@@ -77,9 +77,9 @@ impl Sgd {
         Self { momentum, ..self }
     }
 
-    /// Takes each step from where the velocity leads.
-    pub fn nesterov(self) -> Self {
-        Self { nesterov: true, ..self }
+    /// Sets whether each step is taken from where the velocity leads.
+    pub fn nesterov(self, nesterov: bool) -> Self {
+        Self { nesterov, ..self }
     }
 
     /// Adds this multiple of each parameter to its gradient.

@@ -11,22 +11,11 @@ use std::{
 
 use smallvec::SmallVec;
 
-use crate::{DType, Operand, Result, Tensor, error::invalid, graph::Input, layout::Dims};
-
-/// `Send + Sync`, except in a browser, where tensors are neither.
-#[cfg(not(target_family = "wasm"))]
-pub trait Shareable: Send + Sync + 'static {}
-#[cfg(not(target_family = "wasm"))]
-impl<T: Send + Sync + 'static> Shareable for T {}
-/// `Send + Sync`, except in a browser, where tensors are neither.
-#[cfg(target_family = "wasm")]
-pub trait Shareable: 'static {}
-#[cfg(target_family = "wasm")]
-impl<T: 'static> Shareable for T {}
+use crate::{DType, Operand, Result, Shareable, Tensor, error::invalid, graph::Input, layout::Dims};
 
 /// From a result's gradient to an input's, in any dtype and any shape that broadcasts to or from the input's.
-pub(crate) trait Rule: Fn(Tensor) -> Result<Tensor> + Shareable {}
-impl<F: Fn(Tensor) -> Result<Tensor> + Shareable> Rule for F {}
+pub(crate) trait Rule: Fn(Tensor) -> Result<Tensor> + Shareable + 'static {}
+impl<F: Fn(Tensor) -> Result<Tensor> + Shareable + 'static> Rule for F {}
 
 /// An input, and the way to its gradient.
 type Edge = (Arc<Trace>, Box<dyn Rule>);
@@ -184,7 +173,7 @@ impl Tensor {
         self,
         op: &'static str,
         operands: &[Operand<'_>; N],
-        rule: impl Fn(usize, Self, [Self; N]) -> Result<Self> + Copy + Shareable,
+        rule: impl Fn(usize, Self, [Self; N]) -> Result<Self> + Copy + Shareable + 'static,
     ) -> Result<Self> {
         if !self.dtype().is_float() || !operands.iter().filter_map(Operand::tensor).any(Self::is_recorded) {
             return Ok(self);

@@ -5,17 +5,12 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use warpweft_runtime::{Buffer, Call, internal::read_only};
 
-use crate::{
-    DType, Device, Result, Tensor,
-    error::invalid,
-    grad::{Saved, Shareable},
-    layout::check_shape,
-};
+use crate::{DType, Device, Result, Shareable, Tensor, error::invalid, grad::Saved, layout::check_shape};
 
 const OP: &str = "custom op";
 
-trait Gradient: Fn(&[Tensor], &Tensor, &Tensor) -> Result<Vec<Tensor>> + Shareable {}
-impl<F: Fn(&[Tensor], &Tensor, &Tensor) -> Result<Vec<Tensor>> + Shareable> Gradient for F {}
+trait Gradient: Fn(&[Tensor], &Tensor, &Tensor) -> Result<Vec<Tensor>> + Shareable + 'static {}
+impl<F: Fn(&[Tensor], &Tensor, &Tensor) -> Result<Vec<Tensor>> + Shareable + 'static> Gradient for F {}
 
 /// One call of your own [`Kernel`](crate::runtime::Kernel), with tensors for its buffers and a tensor as its result.
 ///
@@ -83,7 +78,7 @@ impl<'a> CustomOp<'a> {
     /// gradient. Without one, a backward pass through the result is an error.
     pub fn gradient(
         self,
-        gradient: impl Fn(&[Tensor], &Tensor, &Tensor) -> Result<Vec<Tensor>> + Shareable,
+        gradient: impl Fn(&[Tensor], &Tensor, &Tensor) -> Result<Vec<Tensor>> + Shareable + 'static,
     ) -> Self {
         Self { gradient: Some(Arc::new(gradient)), ..self }
     }
@@ -145,5 +140,14 @@ fn input_gradient(
     match gradients.len() == inputs.len() && gradients[position].shape() == inputs[position].shape() {
         true => Ok(gradients.swap_remove(position)),
         false => Err(invalid!("backward", "a custom op of {inputs:?} gave the gradients {gradients:?}")),
+    }
+}
+
+impl std::fmt::Debug for CustomOp<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("CustomOp")
+            .field("call", &self.call)
+            .field("inputs", &self.inputs)
+            .finish_non_exhaustive()
     }
 }

@@ -72,7 +72,7 @@ fn a_cache_in_each_format(device: &Device) -> Outcome {
     let case = Case::new([2, 4, 2, 28, 28, 24], DType::F32);
     case.check_cached(KvFormat::F32, None, &[1, 1, 26], device)?;
     case.check_cached(KvFormat::F16, Some(Pairing::Halves), &[18, 1, 3, 1], device)?;
-    case.check_cached(KvFormat::Q8, Some(Pairing::Neighbours), &[18, 1, 3, 1], device)
+    case.check_cached(KvFormat::Q8, Some(Pairing::Neighbors), &[18, 1, 3, 1], device)
 }
 
 fn a_captured_step_replays_at_later_positions(config: GpuConfig) -> Outcome {
@@ -143,7 +143,7 @@ fn gradients_are_those_of_the_definition() -> Outcome {
 
 fn rotary_embedding(device: &Device) -> Outcome {
     let x = Array::random(&[1, 2, 3, 6], DType::F32, -1.0..1.0, 1);
-    for pairing in [Pairing::Halves, Pairing::Neighbours] {
+    for pairing in [Pairing::Halves, Pairing::Neighbors] {
         let got = x.on(device)?.rotary(&Rotary::new(&frequencies(6), pairing, device)?, 100_000)?;
         assert_close(&got, &turned(&x, pairing, 100_000), [0.0, 1e-6], pairing);
     }

@@ -133,8 +133,8 @@ fn field() -> Figure<'static> {
     let waves = Field::new(move |samples| {
         let view = samples.view();
         let ([left, right], [bottom, top]) = (view.x().limits(), view.y().limits());
-        let across = Inputs::new().axis("x", Axis::centres(left..right, view.width().into()));
-        let grid = across.axis("y", Axis::centres(top..bottom, view.height().into()));
+        let across = Inputs::new().axis("x", Axis::centers(left..right, view.width().into()));
+        let grid = across.axis("y", Axis::centers(top..bottom, view.height().into()));
         Ok(Evaluator::new(&Formula::parse(formula)?, samples.gpu())?.run(&grid)?.into_buffer())
     });
     waves

@@ -120,7 +120,7 @@ impl Encoded {
     pub fn save(&self, path: impl AsRef<Path>) -> crate::Result<()> {
         let path = path.as_ref();
         warpweft_io::replace_file(path, |file| std::io::Write::write_all(file, &self.bytes))
-            .map_err(|reason| crate::Error::Write { path: path.into(), reason })
+            .map_err(|cause| crate::Error::Write { path: path.into(), cause })
     }
 }
 

@@ -51,10 +51,9 @@ impl Potential {
         // Faults are looked for in the text as it was typed.
         let mut value = Formula::parse(text)?;
         if value.operations() > MAX_OPERATIONS {
-            return Err(Error::TooLarge {
-                what: "operations, too many for every pixel",
-                limit: MAX_OPERATIONS,
-            });
+            return Err(Error::Invalid(format!(
+                "the formula has more than {MAX_OPERATIONS} operations, too many for every pixel"
+            )));
         }
         if value.outputs().len() != 1 || value.is_equation() {
             return Err(Error::Invalid(
@@ -195,8 +194,8 @@ impl System {
         let [right, top] = [width, height].map(|side| f64::from(side as f32 / 2.0 / pixels_per_unit));
         let [a, b] = self.sun.map(f64::from);
         let inputs = (self.inputs())
-            .axis("x", Axis::centres(-right - a..right - a, width.into()))
-            .axis("y", Axis::centres(top - b..-top - b, height.into()));
+            .axis("x", Axis::centers(-right - a..right - a, width.into()))
+            .axis("y", Axis::centers(top - b..-top - b, height.into()));
         match self.forces.value.clone() {
             value if self.gpu.is_some() && !self.forces.is_settled => value.pin(Tier::Interpreted)?,
             value => value,

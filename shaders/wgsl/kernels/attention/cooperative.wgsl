@@ -28,9 +28,8 @@
 //
 // Those rows of memory are the subgroup's own, so the workgroup meets only to stage keys and values. Its subgroups then drift
 // apart, and one's softmax overlaps another's products; with workgroup barriers throughout it measured two fifths slower.
-// On Vulkan naga's subgroup barrier names no workgroup memory, but each store and the loads that need it are of one array, at
-// places that no compiler can tell apart, and a subgroup's accesses are done in order. Two threads a query, to halve the
-// registers, and blocks of 32 keys both measured slower; and letting a subgroup skip the keys that it cannot see, a quarter slower.
+// Two threads a query, to halve the registers, and blocks of 32 keys both measured slower; and letting a subgroup skip the
+// keys that it cannot see, a quarter slower.
 const SIZE = {{size}}u;
 const KEYS = {{keys}}u;
 const BLOCK = 16u;

@@ -9,7 +9,7 @@ fn turned(value: vec4<f32>, other: vec4<f32>, quad: u32, at: u32) -> vec4<f32> {
     {% for lane in 0..4 %}let turn{{lane}} = turn(quad % RUNS * 4u + {{lane}}u, at); {% endfor %}
     return value * vec4(turn0.y, turn1.y, turn2.y, turn3.y)
         + select(other, -other, quad < RUNS) * vec4(turn0.x, turn1.x, turn2.x, turn3.x);
-    {%- when Some(Pairing::Neighbours) %}
+    {%- when Some(Pairing::Neighbors) %}
     let turns = vec4(turn(quad * 2u, at), turn(quad * 2u + 1u, at));
     return value * turns.yyww + vec4(-value.y, value.x, -value.w, value.z) * turns.xxzz;
     {%- when None %}

@@ -11,7 +11,8 @@ const BLOCK = 16u;
 const BLOCKS = THREADS / BLOCK;
 
 // A value{% if tile.segmented %}, and whether a segment begins among the items that it covers{% endif %}.
-alias Sum = array<u32, {{ tile.sum_words() }}>;
+// To naga each alias of an array is a type of its own, and passing one for another makes invalid SPIR-V.
+alias Sum = {% if tile.segmented %}array<u32, {{ tile.sum_words() }}>{% else %}Value{% endif %};
 
 {% let words = tile.algebra.words() -%}
 {% if tile.segmented -%}

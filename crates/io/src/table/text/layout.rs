@@ -157,7 +157,7 @@ pub(super) fn find(sample: &[u8], options: &Options) -> Result<Layout> {
         (_, None) => {
             // What ended the sample early is the better message.
             Records::new(sample, dialect).advance()?;
-            return Err(Error::Invalid { format: "table", reason: "it is empty".into() });
+            return Err(Error::Damaged { format: "table", reason: "it is empty".into() });
         }
         (Some(0), _) => Err(rows.iter().position(|row| !row.is_comment).unwrap_or(0)),
         (Some(_), _) => Ok(0),

@@ -13,9 +13,9 @@ use warpweft_tensor::{
 use self::towers::{Config, ImageTower, TextTower};
 use super::{BATCH, Image, Prediction, classifier::ranked, preprocess::Preprocessor};
 use crate::{
-    Error, ModelFiles, Result, Tokenizer,
+    Error, ModelFiles, Result, Shareable, Tokenizer,
     checkpoint::{Checkpoint, Target, same_name},
-    wait::{Shareable, Wait, both_forms},
+    wait::{Wait, both_forms},
 };
 
 /// CLIP's image and text towers on one device, in f32. Clones are cheap and share them.
@@ -138,7 +138,7 @@ impl Clip {
         ///
         /// # Errors
         ///
-        /// [`Error::Input`] for an image too thin to resize; [`Error::Tensor`] if the device fails.
+        /// [`Error::Invalid`] for an image too thin to resize; [`Error::Tensor`] if the device fails.
         fn embed_images / embed_images_async(wait; &self, images: &[Image]) -> Result<Vec<Vec<f32>>> {
             self.vectors(wait, images, Model::images).await
         }

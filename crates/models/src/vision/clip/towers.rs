@@ -70,11 +70,11 @@ impl Config {
                 all.get("projection_dim").map_or(512, |size| size.as_u64().unwrap_or(0) as usize),
             ),
         ];
-        check_sizes(&sizes).map_err(|reason| file.invalid(reason))?;
+        check_sizes(&sizes).map_err(|reason| file.damaged(reason))?;
         Ok(Self {
-            image: image.json::<EncoderSettings>()?.or(IMAGE).map_err(|reason| image.invalid(reason))?,
-            grid: image.json::<PatchSettings>()?.grid(32, size).map_err(|reason| image.invalid(reason))?,
-            text: text.json::<EncoderSettings>()?.or(TEXT).map_err(|reason| text.invalid(reason))?,
+            image: image.json::<EncoderSettings>()?.or(IMAGE).map_err(|reason| image.damaged(reason))?,
+            grid: image.json::<PatchSettings>()?.grid(32, size).map_err(|reason| image.damaged(reason))?,
+            text: text.json::<EncoderSettings>()?.or(TEXT).map_err(|reason| text.damaged(reason))?,
             end: Some(settings.eos_token_id.unwrap_or(49407)).filter(|&end| end != 2),
             vocabulary,
             max_tokens,

@@ -134,8 +134,11 @@ fn single(name: &str, t: &[Tensor]) -> Result<Tensor> {
 
         "sgd: plain" | "sgd: nesterov" => {
             let plain = Sgd::new(0.1);
-            let mut sgd =
-                if name == "sgd: plain" { plain } else { plain.momentum(0.9).weight_decay(0.1).nesterov() };
+            let mut sgd = if name == "sgd: plain" {
+                plain
+            } else {
+                plain.momentum(0.9).weight_decay(0.1).nesterov(true)
+            };
             descend(x, |x, gradients| sgd.step([x], gradients))
         }
         "adamw: default" => {

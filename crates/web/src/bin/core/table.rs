@@ -26,24 +26,22 @@ impl Device {
     pub fn open_table(&self, bytes: JsValue, options: JsValue) -> Result<Table> {
         let bytes: Arc<[u8]> = argument::<Bytes>("openTable", "bytes", &bytes)?.0.into();
         let options = Options::read("openTable", &options, |it| {
-            let mut options = table::Options::default();
             let delimiter = |text: String| match text.as_bytes() {
                 &[byte] => Ok(byte),
                 _ => {
                     Err(Failure::new(format!("openTable: a delimiter is one ASCII character, not {text:?}")))
                 }
             };
-            options.delimiter = it.get("delimiter")?.map(delimiter).transpose()?;
-            options.decimal =
-                it.choice("decimal", &[("point", DecimalMark::Point), ("comma", DecimalMark::Comma)])?;
-            options.dates = it.choice(
-                "dates",
-                &[("day-first", DateOrder::DayFirst), ("month-first", DateOrder::MonthFirst)],
-            )?;
-            (options.header, options.names, options.encoding) =
-                (it.get("header")?, it.get("names")?, it.get("encoding")?);
-            options.missing = it.get("missing")?.unwrap_or_default();
-            Ok(options)
+            let marks = [("point", DecimalMark::Point), ("comma", DecimalMark::Comma)];
+            let orders = [("day-first", DateOrder::DayFirst), ("month-first", DateOrder::MonthFirst)];
+            Ok(table::Options::new()
+                .delimiter(it.get("delimiter")?.map(delimiter).transpose()?)
+                .decimal(it.choice("decimal", &marks)?)
+                .dates(it.choice("dates", &orders)?)
+                .header(it.get::<u64>("header")?)
+                .names(it.get::<Vec<String>>("names")?.unwrap_or_default())
+                .encoding(it.get::<String>("encoding")?.as_deref())
+                .missing(it.get::<Vec<String>>("missing")?.unwrap_or_default()))
         })?;
         let columns = table::Table::from_reader(Cursor::new(bytes.clone()), &options)?.columns().to_vec();
         Ok(Table { bytes, options, columns })

@@ -66,8 +66,8 @@ fn field(device: &Device, Function(formula, parameters): Function) -> Result<Fie
         let view = samples.view();
         let ([left, right], [bottom, top]) = (view.x().limits(), view.y().limits());
         let inputs = (inputs.clone())
-            .axis("x", Axis::centres(left..right, view.width().into()))
-            .axis("y", Axis::centres(top..bottom, view.height().into()));
+            .axis("x", Axis::centers(left..right, view.width().into()))
+            .axis("y", Axis::centers(top..bottom, view.height().into()));
         Ok(evaluator.run(&inputs)?.into_buffer())
     }))
 }
