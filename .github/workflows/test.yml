@@ -28,3 +28,21 @@ jobs:
         with:
           init-shell: none
       - run: .ci/run --slow
+
+  release:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        task: [dist packages git, dist features targets, validate, fuzz --seconds 30]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: dtolnay/rust-toolchain@1.95.0
+      - uses: Swatinem/rust-cache@v2
+        with:
+          key: ${{ matrix.task }}
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: cargo xtask ${{ matrix.task }}

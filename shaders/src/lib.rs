@@ -19,6 +19,10 @@
 //! ```
 //!
 //! This crate serves Warpweft's other crates, and its API changes with them.
+#![cfg_attr(
+    not(any(feature = "expr", feature = "kernels", feature = "primitives", feature = "viz")),
+    allow(dead_code, reason = "the folders of shaders use it")
+)]
 
 #[cfg(feature = "expr")]
 pub mod expr;

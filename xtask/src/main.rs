@@ -12,6 +12,8 @@ mod install;
 #[cfg(test)]
 mod layout;
 mod lint;
+#[cfg(test)]
+mod manual;
 mod page;
 mod process;
 mod server;

@@ -18,9 +18,13 @@ const LAYER: CondaPackage = CondaPackage {
     file: "share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json",
 };
 
-/// naga gives every array and struct a layout, which Vulkan forbids for workgroup and function variables. No WGSL avoids
-/// that, and wgpu silences the message too: <https://github.com/gfx-rs/wgpu/issues/7696>.
-const EXCUSED: &str = "VUID-StandaloneSpirv-None-10684";
+const EXCUSED: [&str; 2] = [
+    // naga gives every array and struct a layout, which Vulkan forbids for workgroup and function variables. No WGSL avoids
+    // that, and wgpu silences the message too: <https://github.com/gfx-rs/wgpu/issues/7696>.
+    "VUID-StandaloneSpirv-None-10684",
+    // On a GPU that encodes video, wgpu looks one function up in the wrong place, and never calls it for us.
+    "WARNING-vkGetDeviceProcAddr-device",
+];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -73,7 +77,7 @@ fn under_layer<'a>(command: &'a mut Command, prefix: &Path, levels: &str) -> &'a
     let settings = [
         ("DEBUG_ACTION", "VK_DBG_LAYER_ACTION_LOG_MSG"),
         ("REPORT_FLAGS", levels),
-        ("MESSAGE_ID_FILTER", EXCUSED),
+        ("MESSAGE_ID_FILTER", &EXCUSED.join(",")),
         ("VALIDATE_SYNC", "true"),
         // It would pass a shader that it has passed before, unseen.
         ("CHECK_SHADERS_CACHING", "false"),

@@ -28,6 +28,8 @@ pub(crate) struct Health {
 
 impl Health {
     pub(crate) fn new(device: wgpu::Device) -> Arc<Self> {
+        #[cfg(unix)]
+        crate::exit::get_ahead();
         Arc::new(Self {
             _last: LastHandle::new(&device),
             device,
@@ -86,6 +88,8 @@ impl Health {
     /// handler of whoever owns the device.
     pub(crate) fn catch<T>(&self, work: impl FnOnce() -> T) -> (T, Report) {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        #[cfg(unix)]
+        let _visit = crate::exit::Visit::begin();
         let [first, second, third] =
             [Validation, Internal, OutOfMemory].map(|kind| self.device.push_error_scope(kind));
         let value = work();
@@ -137,6 +141,8 @@ impl Health {
     /// Blocks until `submission` is done, or else everything submitted, and runs the callbacks that are due.
     #[cfg(not(target_family = "wasm"))]
     pub(crate) fn poll(&self, submission: Option<wgpu::SubmissionIndex>) {
+        #[cfg(unix)]
+        let _visit = crate::exit::Visit::begin();
         let wait = wgpu::PollType::Wait { submission_index: submission, timeout: None };
         // wgpu panics when the driver reports a lost device here.
         match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.device.poll(wait))) {

@@ -34,6 +34,8 @@ mod capabilities;
 mod capture;
 mod config;
 mod error;
+#[cfg(unix)]
+mod exit;
 mod fault;
 mod gpu;
 mod health;

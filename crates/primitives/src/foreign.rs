@@ -161,6 +161,18 @@ fn spelling(snippet: &Snippet, ty: Handle<Type>) -> Option<String> {
     })
 }
 
+/// [`spelling`], but with the caller's aliases of arrays, which are types of their own in SPIR-V too.
+fn as_written(snippet: &Snippet, ty: Handle<Type>) -> Option<String> {
+    let plain = spelling(snippet, ty)?;
+    Some(match &snippet.module.types[ty] {
+        Type { name: Some(alias), inner: TypeInner::Array { .. } } => format!("{YOUR}{alias}"),
+        Type { inner: TypeInner::Array { base, size: naga::ArraySize::Constant(len), .. }, .. } => {
+            format!("array<{}, {len}>", as_written(snippet, *base)?)
+        }
+        _ => plain,
+    })
+}
+
 /// One number within a value.
 struct Leaf {
     path: String,
@@ -178,7 +190,7 @@ struct Layout {
 impl Layout {
     fn new(snippet: &Snippet, ty: Handle<Type>, what: &str, most_bytes: usize) -> Result<Self> {
         let unfit = || snippet.error(&format!("{what} must be made of numbers of 32 or 64 bits"));
-        let (spelling, types) = (spelling(snippet, ty).ok_or_else(unfit)?, &snippet.module.types);
+        let (spelling, types) = (as_written(snippet, ty).ok_or_else(unfit)?, &snippet.module.types);
         let bytes = types[ty].inner.size(snippet.module.to_ctx());
         if bytes as usize > most_bytes {
             return Err(snippet.error(&format!("{what} has {bytes} bytes; the limit is {most_bytes}")));

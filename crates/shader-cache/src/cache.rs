@@ -53,7 +53,9 @@ impl Drop for Attachment {
 
 impl ShaderCache {
     pub(crate) async fn start(config: CacheConfig, gpu: Gpu) -> runtime::Result<Self> {
-        let config = config.resolved()?;
+        // Or two tasks could each find none, and the second would close the first's.
+        static ATTACHING: async_lock::Mutex<()> = async_lock::Mutex::new(());
+        let (config, _turn) = (config.resolved()?, ATTACHING.lock().await);
         if Self::of(&gpu).is_some() {
             let message = "this device has a shader cache already; to choose its settings, attach it to a `Gpu` \
                            that you open yourself";
@@ -71,7 +73,7 @@ impl ShaderCache {
     pub async fn attach_async(gpu: &Gpu) -> Result<Self> {
         match Self::of(gpu) {
             Some(cache) => Ok(cache),
-            None => CacheConfig::new().attach_async(gpu).await,
+            None => CacheConfig::new().attach_async(gpu).await.or_else(|error| Self::of(gpu).ok_or(error)),
         }
     }
 
@@ -181,7 +183,7 @@ impl ShaderCache {
     /// # Errors
     /// As that.
     pub fn attach(gpu: &Gpu) -> Result<Self> {
-        Self::of(gpu).map_or_else(|| CacheConfig::new().attach(gpu), Ok)
+        Self::of(gpu).map_or_else(|| pollster::block_on(Self::attach_async(gpu)), Ok)
     }
 
     /// The blocking form of [`Self::save_async`].

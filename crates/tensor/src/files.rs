@@ -6,7 +6,9 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use bytemuck::Pod;
-use warpweft_io::{self as io, Array, ElementType};
+#[cfg(feature = "npy")]
+use warpweft_io::npy;
+use warpweft_io::{Array, ElementType};
 use warpweft_runtime::{Buffer, internal::zeroed};
 
 use crate::{DType, Device, Result, Tensor, error::invalid, layout::check_shape};
@@ -68,7 +70,7 @@ pub(crate) fn import(op: &'static str, subject: &str, array: Array, device: &Dev
     Tensor::from_host_bytes(bytes, dtype, &shape, device)
 }
 
-/// The bridge between tensors and [`io`]'s readers and writers.
+/// The bridge between tensors and [`io`](crate::io)'s readers and writers.
 impl Tensor {
     /// A tensor of `array`'s values, none of which is ever changed.
     ///
@@ -119,7 +121,7 @@ impl Tensor {
     #[cfg(not(target_family = "wasm"))]
     pub fn load_npy(path: impl AsRef<Path>, device: &Device) -> Result<Self> {
         let path = path.as_ref();
-        import("load_npy", &path.display().to_string(), io::npy::load(path)?, device)
+        import("load_npy", &path.display().to_string(), npy::load(path)?, device)
     }
 
     /// The next array in `reader`.
@@ -127,7 +129,7 @@ impl Tensor {
     /// # Errors
     /// Where `reader` fails or its contents are damaged, and as [`Self::from_array`].
     pub fn read_npy(reader: impl Read, device: &Device) -> Result<Self> {
-        import("read_npy", "the array", io::npy::read(reader)?, device)
+        import("read_npy", "the array", npy::read(reader)?, device)
     }
 
     /// Saves the tensor at `path`. After an error, whatever was there is untouched.
@@ -136,7 +138,7 @@ impl Tensor {
     /// Where the file cannot be written, and as [`Self::to_array`].
     #[cfg(not(target_family = "wasm"))]
     pub fn save_npy(&self, path: impl AsRef<Path>) -> Result<()> {
-        Ok(io::npy::save(path, &self.to_array()?)?)
+        Ok(npy::save(path, &self.to_array()?)?)
     }
 
     /// Writes the tensor to `writer`.
@@ -144,7 +146,7 @@ impl Tensor {
     /// # Errors
     /// Where `writer` fails, and as [`Self::to_array_async`].
     pub async fn write_npy_async(&self, writer: impl Write) -> Result<()> {
-        Ok(io::npy::write(writer, &self.to_array_async().await?)?)
+        Ok(npy::write(writer, &self.to_array_async().await?)?)
     }
 
     /// The blocking form of [`Self::write_npy_async`].
@@ -153,6 +155,6 @@ impl Tensor {
     /// As [`Self::write_npy_async`].
     #[cfg(not(target_family = "wasm"))]
     pub fn write_npy(&self, writer: impl Write) -> Result<()> {
-        Ok(io::npy::write(writer, &self.to_array()?)?)
+        Ok(npy::write(writer, &self.to_array()?)?)
     }
 }

@@ -1,73 +1,42 @@
-//! Runs the code in the README and the manual as doc tests.
+//! Runs the code in the READMEs and the manual as doc tests.
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-struct Readme;
+/// Makes doc tests of each page.
+macro_rules! pages {
+    ($($name:ident $path:literal)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../../../", $path))]
+        struct $name;
+    )*};
+}
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/models.md")]
-struct Models;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/model-files.md")]
-struct ModelFiles;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/language.md")]
-struct Language;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/vision.md")]
-struct Vision;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/speech.md")]
-struct Speech;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/plots.md")]
-struct Plots;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/primitives.md")]
-struct Primitives;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/runtime.md")]
-struct Runtime;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/shapes.md")]
-struct Shapes;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/tensors.md")]
-struct Tensors;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/gradients.md")]
-struct Gradients;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/formulas.md")]
-struct Formulas;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/tables.md")]
-struct Tables;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/evaluating.md")]
-struct Evaluating;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/porting.md")]
-struct Porting;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/cache.md")]
-struct Cache;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/tuning.md")]
-struct Tuning;
+pages! {
+    Readme "README.md"
+    ExprReadme "crates/expr/README.md"
+    GpuRuntimeReadme "crates/gpu-runtime/README.md"
+    IoReadme "crates/io/README.md"
+    KernelsReadme "crates/kernels/README.md"
+    ModelsReadme "crates/models/README.md"
+    PrimitivesReadme "crates/primitives/README.md"
+    ShaderCacheReadme "crates/shader-cache/README.md"
+    TensorReadme "crates/tensor/README.md"
+    VizReadme "crates/viz/README.md"
+    Cache "docs/cache.md"
+    Crates "docs/crates.md"
+    Evaluating "docs/evaluating.md"
+    Formulas "docs/formulas.md"
+    Gradients "docs/gradients.md"
+    Language "docs/language.md"
+    ModelFiles "docs/model-files.md"
+    Models "docs/models.md"
+    Plots "docs/plots.md"
+    Porting "docs/porting.md"
+    Primitives "docs/primitives.md"
+    Runtime "docs/runtime.md"
+    Shapes "docs/shapes.md"
+    Speech "docs/speech.md"
+    Tables "docs/tables.md"
+    Tensors "docs/tensors.md"
+    Tuning "docs/tuning.md"
+    Vision "docs/vision.md"
+    ShadersReadme "shaders/README.md"
+}

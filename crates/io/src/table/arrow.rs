@@ -1,11 +1,12 @@
 //! Arrow's IPC file and stream formats, a record batch at a time. Feather version 2 is the former.
 
-use std::io::{BufReader, Read, Seek};
+use std::io::{BufReader, Read, Seek, SeekFrom};
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrowPrimitiveType, RecordBatch};
-use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_ipc::reader::{FileReader, StreamReader, read_footer_length};
+use arrow_ipc::root_as_footer;
 use arrow_schema::{ArrowError, DataType, Fields, Schema, TimeUnit};
 
 use super::column::{Cell, Column, Place};
@@ -43,7 +44,26 @@ fn opened(schema: &Schema, start: Start) -> Opened {
     (Box::new(source), schema.fields().iter().map(|field| field.name().clone()).collect())
 }
 
+/// Refuses a footer that claims more bytes than the file has, since Arrow's reader would reserve them first.
+fn check_footer(input: &mut (impl Read + Seek)) -> Result<(), ArrowError> {
+    let (end, mut tail) = (input.seek(SeekFrom::End(-10))?, [0; 10]);
+    input.read_exact(&mut tail)?;
+    let beyond = || ArrowError::ParseError("its footer points beyond the file".into());
+    let start = end.checked_sub(read_footer_length(tail)? as u64).ok_or_else(beyond)?;
+    let mut footer = vec![0; (end - start) as usize];
+    input.seek(SeekFrom::Start(start))?;
+    input.read_exact(&mut footer)?;
+
+    let footer =
+        root_as_footer(&footer).map_err(|_| ArrowError::ParseError("its footer is damaged".into()))?;
+    let blocks = [footer.dictionaries(), footer.recordBatches()].into_iter().flatten().flatten();
+    let mut lengths = blocks.flat_map(|block| [block.metaDataLength().into(), block.bodyLength()]);
+    let total = lengths.try_fold(0u64, |total, length| total.checked_add(length.try_into().ok()?));
+    total.filter(|&total| total <= start).map(drop).ok_or_else(beyond)
+}
+
 pub(super) fn open_file(mut input: impl Read + Seek + Send + 'static) -> Result<Opened> {
+    decode(FORMAT, || check_footer(&mut input))?;
     let schema = decode(FORMAT, || FileReader::try_new(&mut input, None))?.schema();
     Ok(opened(&schema, Box::new(|wanted| Ok(Box::new(FileReader::try_new(input, Some(wanted))?)))))
 }

@@ -21,16 +21,32 @@ fn plain_and_compressed_archives_are_read() {
     }
 }
 
-#[test]
-fn what_is_written_reads_back() {
+fn arrays() -> Vec<(&'static str, Array)> {
     let mut arrays = every_type();
     arrays.retain(|(name, _)| *name != "bf16");
     arrays.push(("größe 0", empty()));
-    let mut file = Vec::new();
+    arrays
+}
+
+fn written() -> Vec<u8> {
+    let (arrays, mut file) = (arrays(), Vec::new());
     npz::write(&mut file, &arrays.iter().map(|(name, array)| (*name, array)).collect::<Vec<_>>()).unwrap();
-    let mut reader = npz::Reader::new(Cursor::new(file)).unwrap();
-    assert_eq!(reader.names().count(), arrays.len());
-    arrays.iter().for_each(|(name, array)| assert_eq!(reader.read(name).unwrap(), *array));
+    file
+}
+
+#[test]
+#[ignore = "it writes a fixture, which a release does once"]
+fn write_the_fixture() {
+    std::fs::write(path("written-1.npz"), written()).unwrap();
+}
+
+#[test]
+fn what_is_written_now_and_was_at_version_1_reads_back() {
+    for file in [written(), std::fs::read(path("written-1.npz")).unwrap()] {
+        let mut reader = npz::Reader::new(Cursor::new(file)).unwrap();
+        assert_eq!(reader.names().count(), arrays().len());
+        arrays().iter().for_each(|(name, array)| assert_eq!(reader.read(name).unwrap(), *array));
+    }
 }
 
 #[test]

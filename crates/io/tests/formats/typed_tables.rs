@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use warpweft_io::table::{Options, Table};
 
-use crate::text_tables::gather;
+use crate::{fixtures::assert_fails, text_tables::gather};
 
 const TYPED: [&str; 3] = ["types.parquet", "types.arrow", "types.arrows"];
 
@@ -114,4 +114,15 @@ fn a_missing_number_matches_in_any_type() {
     let table = Table::open(path("types.parquet"), &options).unwrap();
     let (numbers, _) = gather(table, &["single", "small", "price", "flag"]).unwrap();
     assert_eq!(numbers, "[[0.5, NaN, NaN], [-128.0, NaN, NaN], [-0.05, NaN, NaN], [1.0, NaN, 0.0]]");
+}
+
+#[test]
+fn an_arrow_footer_that_claims_gigabytes_is_refused() {
+    let good = std::fs::read(path("types.arrow")).unwrap();
+    // The length of the footer, and that of a dictionary's block.
+    for at in [good.len() - 10, 3915] {
+        let mut bytes = good.clone();
+        bytes[at..at + 4].copy_from_slice(b"flag");
+        assert_fails(Table::from_reader(Cursor::new(bytes), &Options::new()), "points beyond the file");
+    }
 }

@@ -235,7 +235,7 @@ impl Whisper {
         ///
         /// # Errors
         ///
-        /// [`Error::Invalid`](crate::Error::Input) for a language or a task that the model lacks;
+        /// [`Error::Invalid`](crate::Error::Invalid) for a language or a task that the model lacks;
         /// [`Error::NotFinite`](crate::Error::NotFinite); [`Error::Tensor`](crate::Error::Tensor) if the device fails.
         fn transcribe / transcribe_async(wait; &self, audio: &Audio, options: &Options) -> Result<Transcript> {
             self.run(wait, audio, options).await

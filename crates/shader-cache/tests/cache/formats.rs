@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use serde_json::Value;
-use warpweft_shader_cache::{Manifest, StoredKind, Trust};
+use warpweft_shader_cache::{Manifest, SecretKey, StoredKind, Trust};
 
 use crate::{Outcome, compiled, config, eventually, in_folder, open, run, storage::records};
 
@@ -41,10 +41,11 @@ pub(crate) fn edit_tuning(folder: &Path, change: impl Fn(&mut Value)) -> Outcome
 }
 
 #[test]
-fn a_manifest_and_a_bundle_of_version_1_open_whole() -> Outcome {
+fn a_manifest_keys_and_a_bundle_of_version_1_open_whole() -> Outcome {
     let manifest = Manifest::from_json(MANIFEST)?;
     assert_eq!(manifest.to_json(), MANIFEST);
-    let key = "ed25519:d75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a".parse()?;
+    let key = include_str!("../fixtures/public-1.key").parse()?;
+    assert_eq!(SecretKey::load("tests/fixtures/secret-1.key")?.public(), key);
     let bundle = Trust::new().key(key).verify(BUNDLE)?;
     assert_eq!((bundle.manifest(), bundle.hints()[0].winner.as_deref()), (&manifest, Some("256x32")));
     let progress = open(config()).install(&bundle).wait()?;

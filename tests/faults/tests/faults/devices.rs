@@ -1,5 +1,6 @@
 //! Lost devices, full budgets, dropped futures, and many users of one device or two.
 
+use std::sync::Barrier;
 use std::task::Poll;
 use std::thread;
 
@@ -7,11 +8,12 @@ use futures_lite::future::{block_on, poll_fn};
 use warpweft_expr::{Evaluator, Formula, Inputs};
 use warpweft_primitives::Sort;
 use warpweft_runtime::{Buffer, Error, Gpu, GpuConfig, Profile, wgpu31};
+use warpweft_shader_cache::CacheConfig;
 use warpweft_tensor::Tensor;
 use warpweft_viz::Line;
 
 use crate::workloads::{self, ALL, Outcome, Work, Workload, with_all};
-use crate::{eventually, within};
+use crate::{eventually, is_alone, within};
 
 const PATIENCE: u64 = 600;
 
@@ -175,6 +177,30 @@ fn two_devices_work_at_once_while_a_third_is_lost() {
             "{errors:?}"
         );
     });
+}
+
+#[test]
+fn threads_that_attach_a_cache_at_once_get_the_same() {
+    let (gpu, start) = (open(), Barrier::new(8));
+    let attach = || {
+        start.wait();
+        CacheConfig::new().persistent(false).attach(&gpu).is_ok()
+    };
+    let attached = thread::scope(|scope| [(); 8].map(|()| scope.spawn(attach)).map(|it| it.join().unwrap()));
+    assert_eq!(attached.iter().filter(|&&it| it).count(), 1);
+}
+
+/// Nothing closes a device that is in a `static`.
+#[test]
+fn the_process_exits_cleanly_in_the_middle_of_work() {
+    if is_alone() {
+        let gpu = open();
+        for workload in ALL.iter().cycle().take(2 * ALL.len()) {
+            let gpu = gpu.clone();
+            thread::spawn(move || (0..).try_for_each(|round| block_on(workload(gpu.clone(), round))));
+        }
+        eventually("a first shader", || gpu.stats().pipelines.created > 1);
+    }
 }
 
 #[test]
