@@ -74,28 +74,31 @@ pub(super) fn surfaces(workspace: &Workspace, installer: &Installer) -> Result<B
 
 /// Derived traits count as one line each, and of the automatic ones only `Send` and `Sync`.
 fn items(json: &Path) -> Result<Lines> {
+    let own = &json.file_stem().context("a file has a name")?.to_string_lossy();
     let read = |whole: bool| {
         let builder = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true);
         let api = builder.omit_auto_derived_impls(!whole).omit_auto_trait_impls(!whole).build();
         let api = api.with_context(|| format!("cannot read {}", json.display()))?;
-        anyhow::Ok(api.into_items().map(|item| plain(&item.to_string())))
+        anyhow::Ok(api.into_items().map(|item| plain(&item.to_string(), own)))
     };
     let incidental = ["Freeze", "Unpin", "UnwindSafe", "StructuralPartialEq", " !Send", " !Sync"];
     let promised = |line: &String| !incidental.iter().any(|name| line.contains(&format!("{name} for ")));
     Ok(read(false)?.chain(read(true)?.filter(|line| line.starts_with("impl"))).filter(promised).collect())
 }
 
-/// Without the paths of the standard library's items, which are long and may move.
-fn plain(line: &str) -> String {
+/// Without the modules in the paths of other crates' items, which tell where those are defined and may change.
+fn plain(line: &str, own: &str) -> String {
     let in_path = |c: char| c.is_alphanumeric() || c == '_' || c == ':';
     let shorten = |piece: &str| {
         let parts: Vec<&str> = piece.split("::").collect();
         let item = parts.iter().position(|part| part.starts_with(char::is_uppercase));
-        match item {
-            Some(item) if parts.starts_with(&["std", "io"]) => format!("io::{}", parts[item..].join("::")),
-            Some(item) if ["core", "alloc", "std"].contains(&parts[0]) => parts[item..].join("::"),
-            _ => piece.to_owned(),
-        }
+        let Some(item) = item.filter(|&item| item > 0 && parts[0] != own) else { return piece.to_owned() };
+        let from = match parts[..] {
+            ["std", "io", ..] => "io::".into(),
+            ["core" | "alloc" | "std", ..] => String::new(),
+            _ => format!("{}::", parts[0]),
+        };
+        from + &parts[item..].join("::")
     };
     line.split_inclusive(|c| !in_path(c)).map(shorten).collect()
 }
@@ -133,9 +136,9 @@ mod tests {
     }
 
     #[test]
-    fn standard_types_lose_their_paths() {
-        let line = "pub fn a::B::c(&core::option::Option<alloc::vec::Vec<u8>>) -> a::Result<()>";
-        assert_eq!(plain(line), "pub fn a::B::c(&Option<Vec<u8>>) -> a::Result<()>");
+    fn other_crates_items_lose_their_modules() {
+        let line = "pub fn a::m::B::c(&core::option::Option<z::inner::Z>) -> std::io::error::Result<()>";
+        assert_eq!(plain(line, "a"), "pub fn a::m::B::c(&Option<z::Z>) -> io::Result<()>");
     }
 
     #[test]
