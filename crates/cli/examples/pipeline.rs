@@ -1,7 +1,7 @@
 //! From a typed formula through tensors and a sort to a plot, without leaving the GPU.
 //!
 //! It draws a million normal samples for each of the formula's variables, and plots the distribution of its values beside
-//! the normal one of the same mean and deviation:
+//! the normal one of the same mean and deviation. It needs an adapter, which may be a software one:
 //!
 //! ```sh
 //! cargo run --release --example pipeline -- 'hypot(x, y)' distribution.png
@@ -51,7 +51,13 @@ fn main() -> Result<()> {
     let argument = |index, usual: &str| std::env::args().nth(index).unwrap_or_else(|| usual.into());
     let (text, path) = (argument(1, "hypot(x, y)"), argument(2, "distribution.png"));
     let gpu = Gpu::open()?;
-    distribution(&text, &gpu)?.1.render_to_file(&path)?;
+    let (sorted, figure) = distribution(&text, &gpu)?;
+    // NaN is sorted last.
+    anyhow::ensure!(
+        !sorted.slice(sorted.len() - 1..)?.to_vec()?[0].is_nan(),
+        "{text} has no value at some samples"
+    );
+    figure.render_to_file(&path)?;
     let stats = gpu.stats();
     println!(
         "{path}, on {}: {} bytes went up, and {} came back with the picture",

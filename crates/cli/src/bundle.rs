@@ -18,6 +18,7 @@ const DAY: u64 = 86_400;
 pub(crate) const EXAMPLES: &str = "\
 Examples:
   warpweft bundle keygen -o signing.key > public.key
+  warpweft bundle pubkey --key signing.key
   warpweft bundle sign shaders.json shaders/ --key signing.key -o app.bundle
   warpweft bundle verify app.bundle --key public.key
   warpweft bundle verify https://cdn.example.com/app.bundle --key public.key --origin https://cdn.example.com";
@@ -30,6 +31,13 @@ pub(crate) enum Command {
         /// The file for the secret key, which must not exist
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
+    },
+    /// Print the public key of a secret one
+    #[command(after_help = EXAMPLES)]
+    Pubkey {
+        /// The file of the secret key
+        #[arg(long, value_name = "FILE")]
+        key: PathBuf,
     },
     /// Pack manifests and folders of WGSL into a signed bundle
     #[command(after_help = EXAMPLES)]
@@ -86,6 +94,7 @@ pub(crate) fn run(command: &Command, device: Choice, out: &mut impl Write) -> Re
             key.save(output)?;
             writeln!(out, "{}", key.public())?;
         }
+        Command::Pubkey { key } => writeln!(out, "{}", SecretKey::load(key)?.public())?,
         Command::Sign { inputs, key, days, hints, output } => {
             let target = output.canonicalize().ok();
             let is_output = |input: &PathBuf| target.is_some() && input.canonicalize().ok() == target;

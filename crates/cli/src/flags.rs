@@ -26,11 +26,14 @@ fn promises(argument: &Arg) -> Vec<String> {
     let name = spellings.next().expect("an argument has a name or a position");
 
     let mut facts: Vec<String> = spellings.map(|other| format!("is also {other}")).collect();
+    facts.extend(argument.get_all_aliases().into_iter().flatten().map(|other| format!("is also --{other}")));
     facts.push(if argument.is_required_set() { "is accepted" } else { "is optional" }.into());
     if argument.get_action().takes_values() {
         facts.push("takes a value".into());
-        facts
-            .extend(argument.get_possible_values().iter().map(|value| format!("takes {}", value.get_name())));
+        let values = argument.get_possible_values();
+        facts.extend(
+            values.iter().flat_map(|value| value.get_name_and_aliases()).map(|name| format!("takes {name}")),
+        );
         facts.extend(
             argument.get_default_values().iter().map(|value| format!("defaults to {}", value.display())),
         );
@@ -46,13 +49,14 @@ fn the_flags_are_listed() {
     let mut lines = Vec::new();
     for (path, command) in commands() {
         let own = command.get_arguments().filter(|it| !it.is_global_set() || path == "warpweft");
-        let own = own.filter(|argument| argument.get_id() != "help");
+        let own = own.filter(|argument| argument.get_id() != "help" && !argument.is_hide_set());
         lines.extend(own.flat_map(promises).map(|promise| format!("{path} {promise}")));
         lines.push(path);
     }
     println!("\n{}", lines.join("\n"));
     assert!(lines.iter().any(|line| line == "warpweft plot curve --output is also -o"));
     assert!(lines.iter().any(|line| line == "warpweft --device defaults to auto"));
+    assert!(!lines.iter().any(|line| line.contains("plot curve --cmap")));
 }
 
 #[test]

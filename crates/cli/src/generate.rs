@@ -144,7 +144,8 @@ impl Arguments {
         if temperature > 0.0 && self.seed.is_none() {
             note(format_args!("sampling with --seed {seed}"));
         }
-        Sampling::temperature(temperature)
+        Sampling::new()
+            .temperature(temperature)
             .top_k(self.top_k.unwrap_or(0))
             .top_p(self.top_p.unwrap_or(1.0))
             .seed(seed)

@@ -25,7 +25,7 @@ pub(crate) fn files(model: &Path) -> anyhow::Result<ModelFiles> {
         }
         show(&bar, "downloading", progress);
     };
-    Ok(Hub::from_env()
+    Ok(Hub::new()
         .on_progress(downloading)
         .open(model)?
         .on_progress(move |progress| show(&loading, "loading", progress)))

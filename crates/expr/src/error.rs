@@ -49,7 +49,7 @@ impl Error {
         Self::Unknown { kind, name: name.into(), hint }
     }
 
-    /// The device's own error, if that is the cause: to tell a lost device or a full budget from a mistake.
+    /// The runtime's error, if one is the cause. Match it to find a lost device or a full budget.
     pub fn runtime(&self) -> Option<&warpweft_runtime::Error> {
         match self {
             Self::Runtime(error) => Some(error),

@@ -27,10 +27,9 @@ pub(crate) struct Health {
 }
 
 impl Health {
+    #[cfg_attr(not(unix), allow(clippy::let_and_return, reason = "only Unix has more to do"))]
     pub(crate) fn new(device: wgpu::Device) -> Arc<Self> {
-        #[cfg(unix)]
-        crate::exit::get_ahead();
-        Arc::new(Self {
+        let health = Arc::new(Self {
             _last: LastHandle::new(&device),
             device,
             loss: OnceLock::new(),
@@ -39,7 +38,10 @@ impl Health {
             open_scopes: Default::default(),
             #[cfg(target_family = "wasm")]
             next_scope: Default::default(),
-        })
+        });
+        #[cfg(unix)]
+        crate::exit::watch(&health);
+        health
     }
 
     /// Takes the device's loss callback. Only for a device that we opened: a caller's handlers stay theirs.
@@ -150,6 +152,8 @@ impl Health {
             Ok(Err(error)) => drop(self.lose(error.to_string())),
             Err(_) => drop(self.lose("the driver failed while it was waited for")),
         }
+        #[cfg(unix)]
+        crate::exit::waited();
     }
 }
 

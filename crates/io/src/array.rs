@@ -20,13 +20,13 @@ impl Array {
     ///
     /// # Errors
     ///
-    /// [`Error::Shape`] if `bytes` is not exactly the size that `shape` calls for, if that size overflows, or
+    /// [`Error::Invalid`] if `bytes` is not exactly the size that `shape` calls for, if that size overflows, or
     /// if there are more than [`MAX_RANK`](Self::MAX_RANK) axes.
     pub fn new(element: ElementType, shape: Vec<usize>, mut bytes: Vec<u8>) -> Result<Self> {
         let expected = byte_len(element, &shape)?;
         if bytes.len() != expected {
             let found = bytes.len();
-            return Err(Error::Shape(format!("{element} {shape:?} takes {expected} bytes, not {found}")));
+            return Err(Error::Invalid(format!("{element} {shape:?} takes {expected} bytes, not {found}")));
         }
         if element == ElementType::Bool {
             bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
@@ -68,13 +68,17 @@ impl fmt::Debug for Array {
 /// The size in bytes of an array of this type and shape, if it is within the limits.
 pub(crate) fn byte_len(element: ElementType, shape: &[usize]) -> Result<usize> {
     if shape.len() > Array::MAX_RANK {
-        return Err(Error::Shape(format!("{} axes are over the limit of {}", shape.len(), Array::MAX_RANK)));
+        return Err(Error::Invalid(format!(
+            "{} axes are over the limit of {}",
+            shape.len(),
+            Array::MAX_RANK
+        )));
     }
     // An empty axis does not excuse the others: whoever computes strides multiplies them too.
     let len = shape
         .iter()
         .try_fold(element.size(), |len, &axis| len.checked_mul(axis.max(1)))
         .filter(|&len| isize::try_from(len).is_ok())
-        .ok_or_else(|| Error::Shape(format!("{element} {shape:?} is too large to address")))?;
+        .ok_or_else(|| Error::Invalid(format!("{element} {shape:?} is too large to address")))?;
     Ok(if shape.contains(&0) { 0 } else { len })
 }

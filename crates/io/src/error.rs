@@ -46,7 +46,7 @@ pub enum Error {
     Unsupported(String),
     /// A shape that is too large, or that does not match the data.
     #[error("{0}")]
-    Shape(String),
+    Invalid(String),
     /// The file has no tensor of this name.
     #[error("no tensor named {0:?}")]
     NoSuchTensor(String),

@@ -19,7 +19,7 @@ const QUESTIONS: [&str; 3] =
 async fn answer(model: LanguageModel, question: &str, seed: u64, deadline: Duration) -> Result<String> {
     let mut chat = model
         .conversation()?
-        .sampling(Sampling::temperature(0.7).top_p(0.9).seed(seed))
+        .sampling(Sampling::new().temperature(0.7).top_p(0.9).seed(seed))
         .max_tokens(64)
         .stop("\n\n");
     let mut reply = chat.say(question)?;
@@ -37,7 +37,7 @@ async fn answer(model: LanguageModel, question: &str, seed: u64, deadline: Durat
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let name = std::env::args().nth(1).unwrap_or("HuggingFaceTB/SmolLM2-135M-Instruct".into());
-    let (files, device) = (Hub::from_env().open_async(name).await?, Device::best_async().await?);
+    let (files, device) = (Hub::new().open_async(name).await?, Device::best_async().await?);
     let model = LanguageModel::load_async(&files, &device, &Options::new()).await?;
 
     let mut users = JoinSet::new();

@@ -58,7 +58,7 @@ pub enum Error {
     /// The file system failed, or another source of files.
     #[error("{}: {cause}", path.display())]
     #[non_exhaustive]
-    Io {
+    File {
         /// The file or folder in question.
         path: PathBuf,
         /// What went wrong there.
@@ -133,7 +133,7 @@ impl From<warpweft_tensor::runtime::Error> for Error {
 }
 
 impl Error {
-    /// The device's own error, if that is the cause: to tell a lost device or a full budget from a mistake.
+    /// The runtime's error, if one is the cause. Match it to find a lost device or a full budget.
     pub fn runtime(&self) -> Option<&crate::runtime::Error> {
         match self {
             Self::Tensor(error) => error.runtime(),
@@ -142,7 +142,7 @@ impl Error {
     }
 
     pub(crate) fn io(path: &Path, cause: std::io::Error) -> Self {
-        Self::Io { path: path.to_owned(), cause }
+        Self::File { path: path.to_owned(), cause }
     }
 
     pub(crate) fn damaged(path: &Path, reason: impl ToString) -> Self {

@@ -14,7 +14,7 @@
 //! ```
 //! use warpweft_models::{Device, Embedder, ModelFiles};
 //!
-//! // With the hub: `Hub::from_env().open("sentence-transformers/all-MiniLM-L6-v2")?`.
+//! // With the hub: `Hub::new().open("sentence-transformers/all-MiniLM-L6-v2")?`.
 //! let files = ModelFiles::folder("tests/fixtures/tiny-bert")?;
 //! let embedder = Embedder::load(&files, &Device::best()?)?;
 //!

@@ -24,7 +24,7 @@ const SMOL: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 static DEVICE: LazyLock<Device> = LazyLock::new(|| Device::best().unwrap());
 
 fn files(name: &str) -> ModelFiles {
-    Hub::from_env().open(name).unwrap()
+    Hub::new().open(name).unwrap()
 }
 
 #[test]

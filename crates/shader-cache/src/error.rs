@@ -10,9 +10,13 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A bad setting or argument, a shader that does not compile, or a lost device.
+    /// A bad setting, a shader that does not compile, or a lost device.
     #[error(transparent)]
     Runtime(#[from] warpweft_runtime::Error),
+
+    /// An argument is wrong.
+    #[error("{0}")]
+    Invalid(String),
 
     /// A file or a folder that was named cannot be read or written, or does not hold what it should.
     #[error("{}: {reason}", path.display())]
@@ -26,7 +30,7 @@ pub enum Error {
 
     /// A text is not a manifest or a key.
     #[error("{0}")]
-    Format(String),
+    Damaged(String),
 
     /// A bundle is not to be trusted. None of its shaders has been parsed.
     #[error("bundle refused: {reason}")]
@@ -44,7 +48,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// The device's own error, if that is the cause: to tell a lost device or a full budget from a mistake.
+    /// The runtime's error, if one is the cause. Match it to find a lost device or a full budget.
     pub fn runtime(&self) -> Option<&warpweft_runtime::Error> {
         match self {
             Self::Runtime(error) => Some(error),
@@ -72,5 +76,5 @@ pub enum Refusal {
 }
 
 pub(crate) fn invalid(message: impl Into<String>) -> Error {
-    warpweft_runtime::Error::Invalid(message.into()).into()
+    Error::Invalid(message.into())
 }

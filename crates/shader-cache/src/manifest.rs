@@ -113,14 +113,14 @@ impl Manifest {
     /// Reads what [`Self::to_json`] wrote: up to 64 MiB and 65,536 shaders. It does not parse the shaders.
     ///
     /// # Errors
-    /// [`Error::Format`].
+    /// [`Error::Damaged`].
     pub fn from_json(json: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct Heading {
             format: String,
             version: u32,
         }
-        let refuse = |why: String| Error::Format(format!("not a shader manifest: {why:.300}"));
+        let refuse = |why: String| Error::Damaged(format!("not a shader manifest: {why:.300}"));
         if json.len() as u64 > MOST_BYTES {
             return Err(refuse(format!("it is larger than the limit of {}", Bytes(MOST_BYTES))));
         }
@@ -130,7 +130,7 @@ impl Manifest {
             return Err(refuse(format!("its format is {format:?}")));
         }
         if version != VERSION {
-            return Err(Error::Format(format!(
+            return Err(Error::Damaged(format!(
                 "the manifest has version {version}, and this Warpweft reads {VERSION}"
             )));
         }
@@ -143,7 +143,7 @@ impl Manifest {
         match entries.len() {
             ..=MOST_SHADERS => Ok(Self::distinct(entries)),
             count => {
-                Err(Error::Format(format!("the manifest has {count} shaders; the limit is {MOST_SHADERS}")))
+                Err(Error::Damaged(format!("the manifest has {count} shaders; the limit is {MOST_SHADERS}")))
             }
         }
     }

@@ -51,6 +51,7 @@ impl DType {
     }
 
     /// The type of 32 or 64 bits in which arithmetic on this one is done.
+    #[doc(hidden)]
     pub const fn widened(self) -> Self {
         match self {
             Self::Bool | Self::U8 => Self::U32,

@@ -54,7 +54,7 @@ operations! {
 }
 
 operations! {
-    /// A function of two values of one [widened](DType::widened) type. Integers wrap.
+    /// A function of two values of one widened type. Integers wrap.
     Binary {
         /// `a + b`.
         Add = "add",

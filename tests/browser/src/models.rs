@@ -38,7 +38,7 @@ pub(crate) async fn a_gguf_loads_from_a_url_a_blob_and_the_hub() -> Outcome {
     let mut chat = LanguageModel::load_async(&blob, cpu, &Options::new()).await?.conversation()?;
     assert!(chat.say("Hello")?.next_async().await.transpose()?.is_some());
 
-    let hub = Hub::default().endpoint(global("location.origin").as_string().unwrap_or_default());
+    let hub = Hub::new().endpoint(global("location.origin").as_string().unwrap_or_default());
     check(&hub.open_async("owner/model/llama.gguf").await?, cpu).await?;
     let fetch = get(&page, "fetch");
     let set = |value: &JsValue| js_sys::Reflect::set(&page, &"fetch".into(), value).map_err(text);

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Arg, Args, Subcommand, ValueEnum};
 use warpweft_viz::{ColorScale, Colormap, Levels, Reduce};
 
 use super::values::{self, Limits};
@@ -25,21 +25,39 @@ pub(crate) struct Arguments {
     pub(super) kind: Kind,
 }
 
+const COLOURS: &str = "Colours";
+
+/// Leaves out of a kind's help the options, or whole headings, that it always refuses.
+fn hiding(names: &'static [&str]) -> impl Fn(Arg) -> Arg {
+    |argument| {
+        let is_refused = |name: &&str| argument.get_id() == name || argument.get_help_heading() == Some(name);
+        let is_hidden = names.iter().any(is_refused);
+        argument.hide(is_hidden)
+    }
+}
+
 #[derive(Subcommand)]
 pub(super) enum Kind {
     /// A matrix as colours or, with -x and -y, the density of points
+    #[command(mut_args = hiding(&["by", "density"]))]
     Heatmap(OfData),
     /// Points: markers if they are few, and else their density
+    #[command(mut_args = hiding(&["bins", "contours", "shape", "density"]))]
     Scatter(OfData),
     /// One or more series, joined in the order of the rows
+    #[command(mut_args = hiding(&["color", "reduce", "bins", "density", "shape", COLOURS]))]
     Line(OfData),
     /// How many values fall in each bin
+    #[command(mut_args = hiding(&["shape", COLOURS]))]
     Hist(OfData),
     /// A formula of x and y as colours
+    #[command(mut_args = hiding(&["turn", "zlim"]))]
     Field(OfFormula),
     /// Where a formula is below zero, or a condition holds; with z, a lit solid
+    #[command(mut_args = hiding(&["condition", "log", COLOURS]))]
     Shape(OfFormula),
     /// The curve of an equation in x and y
+    #[command(mut_args = hiding(&["condition", "log", "turn", "zlim", COLOURS]))]
     Curve(OfFormula),
 }
 
@@ -180,25 +198,25 @@ pub(super) struct Common {
     pub(super) log: Vec<Logged>,
 
     /// A colour map, such as viridis, magma or RdBu; _r reverses it
-    #[arg(long, value_name = "NAME", value_parser = Colormap::named, help_heading = "Colours")]
+    #[arg(long, value_name = "NAME", value_parser = Colormap::named, help_heading = COLOURS)]
     pub(super) cmap: Option<Colormap>,
 
     /// The values at the ends of the colour map
     #[arg(long, value_name = "A,B", allow_hyphen_values = true, value_parser = values::limits)]
-    #[arg(help_heading = "Colours")]
+    #[arg(help_heading = COLOURS)]
     pub(super) clim: Option<Limits>,
 
     /// linear, log, equalized, symlog[=EDGE] or diverging[=CENTRE]
-    #[arg(long, value_name = "SCALE", value_parser = values::color_scale, help_heading = "Colours")]
+    #[arg(long, value_name = "SCALE", value_parser = values::color_scale, help_heading = COLOURS)]
     pub(super) cscale: Option<ColorScale>,
 
     /// The text beside the colour bar
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Colours")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = COLOURS)]
     pub(super) clabel: Option<String>,
 
     /// Level lines over a heatmap or a field: about N, or at a list of values such as -1,1 or 0,
     #[arg(long, value_name = "N|A,B", allow_hyphen_values = true, value_parser = values::levels)]
-    #[arg(help_heading = "Colours")]
+    #[arg(help_heading = COLOURS)]
     pub(super) contours: Option<Levels>,
 }
 

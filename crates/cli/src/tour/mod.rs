@@ -50,7 +50,7 @@ const STEPS: &[(&str, Step)] = &[
 #[command(after_help = "Examples:\n  warpweft tour\n  warpweft --device gpu tour --out results")]
 pub(crate) struct Arguments {
     /// Keep the plots and the other files that the tour writes in this folder
-    #[arg(long, value_name = "DIR")]
+    #[arg(short, long, visible_alias = "output", value_name = "DIR")]
     out: Option<PathBuf>,
 }
 

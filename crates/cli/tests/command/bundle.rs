@@ -20,6 +20,7 @@ fn a_bundle_verifies_only_under_its_key_and_unaltered() {
     fs::write(root.join("shaders/one.wgsl"), KERNEL).unwrap();
 
     fails(&mut bundle(&["keygen", "-o", "ours.key"]), "exists");
+    assert_eq!(succeeds(&mut bundle(&["pubkey", "--key", "ours.key"])).0, public);
     fails(&mut bundle(&["sign", "shaders", "--key", "ours.key", "-o", "./ours.key"]), "cannot be the output");
     fails(&mut bundle(&["sign", "shaders", "--key", "public.key", "-o", "app.bundle"]), "not a secret key");
     let invalid = r#"{"format": "warpweft-manifest", "version": 1, "shaders": [{"source": {"label": "typo", "wgsl": "fn ("}}]}"#;

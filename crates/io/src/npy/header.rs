@@ -154,7 +154,7 @@ impl<'a> Parser<'a> {
                 return Err(parser.unexpected("an axis length"));
             }
             let too_large =
-                |_| Error::Shape(format!("the axis length {} is too large to address", excerpt(digits)));
+                |_| Error::Invalid(format!("the axis length {} is too large to address", excerpt(digits)));
             shape.push(digits.parse().map_err(too_large)?);
             // Python 2 wrote long integers as `3L`.
             parser.rest = rest.strip_prefix('L').unwrap_or(rest);

@@ -32,7 +32,7 @@ pub(super) fn open(mut stream: Stream) -> Result<Opened> {
         [rows, columns @ 1..=MAX_COLUMNS] => (rows, columns),
         _ => {
             let limit = format!("one axis, or two with 1 to {MAX_COLUMNS} columns");
-            return Err(Error::Shape(format!(
+            return Err(Error::Invalid(format!(
                 "an array of shape {:?} is no table, which has {limit}",
                 header.shape
             )));

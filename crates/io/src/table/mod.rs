@@ -39,6 +39,7 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use self::column::Column;
+#[doc(hidden)]
 pub use self::date::looks_like_date;
 pub use self::options::{DateOrder, DecimalMark, Options};
 use crate::{Error, Result};

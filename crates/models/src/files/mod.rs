@@ -90,7 +90,7 @@ impl ModelFiles {
     ///
     /// # Errors
     ///
-    /// [`Error::Io`] if there is no such file.
+    /// [`Error::File`] if there is no such file.
     pub fn gguf_file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         path.metadata().map_err(|error| Error::io(path, error))?;

@@ -21,7 +21,7 @@ use crate::{
 /// use warpweft_models::{LanguageModel, ModelFiles, llama::Options};
 /// use warpweft_tensor::Device;
 ///
-/// // With the hub: `Hub::from_env().open("HuggingFaceTB/SmolLM2-135M-Instruct")?`.
+/// // With the hub: `Hub::new().open("HuggingFaceTB/SmolLM2-135M-Instruct")?`.
 /// let files = ModelFiles::folder("tests/fixtures/llama")?;
 /// let model = LanguageModel::load(&files, &Device::best()?, &Options::new())?;
 ///

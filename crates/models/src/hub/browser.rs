@@ -25,11 +25,16 @@ pub struct Hub {
 
 impl Default for Hub {
     fn default() -> Self {
-        Self { endpoint: "https://huggingface.co".into() }
+        Self::new()
     }
 }
 
 impl Hub {
+    /// The Hugging Face hub.
+    pub fn new() -> Self {
+        Self { endpoint: "https://huggingface.co".into() }
+    }
+
     /// Sets the address of the hub or a mirror.
     #[must_use]
     pub fn endpoint(self, url: impl Into<String>) -> Self {

@@ -7,7 +7,7 @@
 //! ```no_run
 //! use warpweft_models::hub::Hub;
 //!
-//! let hub = Hub::from_env().on_progress(|progress| eprintln!("{}: {} bytes", progress.file, progress.done));
+//! let hub = Hub::new().on_progress(|progress| eprintln!("{}: {} bytes", progress.file, progress.done));
 //! let weights = hub.open("sentence-transformers/all-MiniLM-L6-v2")?.get("model.safetensors")?;
 //! # Ok::<(), warpweft_models::Error>(())
 //! ```
@@ -40,6 +40,12 @@ pub struct Hub {
     on_progress: OnProgress,
 }
 
+impl Default for Hub {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Hub {
     /// A hub set up by the variables that `huggingface_hub` reads. The other methods override them.
     ///
@@ -53,7 +59,7 @@ impl Hub {
     /// | `HF_HUB_ETAG_TIMEOUT` | Seconds to wait for a file's details | 10 |
     /// | `HF_HUB_DOWNLOAD_TIMEOUT` | Seconds that a download may stall | 30 |
     /// | `HTTPS_PROXY`, `NO_PROXY` | HTTP proxy | None |
-    pub fn from_env() -> Self {
+    pub fn new() -> Self {
         let settings = Settings::from_variables(|name| std::env::var_os(name), std::env::home_dir());
         Self { settings, on_progress: Arc::new(|_| {}) }
     }
@@ -104,7 +110,7 @@ impl Hub {
         ///
         /// # Errors
         ///
-        /// - [`Error::NoSuchFolder`] or [`Error::Io`] if `model` can only be a path, and there is no model there.
+        /// - [`Error::NoSuchFolder`] or [`Error::File`] if `model` can only be a path, and there is no model there.
         /// - [`Error::UnknownModel`] if the hub refuses the name and it is not cached.
         /// - [`Error::NotCached`] if the hub is out of reach and the model is not cached.
         fn open / open_async(wait; &self, model: impl AsRef<Path>) -> Result<ModelFiles> {

@@ -231,8 +231,7 @@ impl Decoder {
                 layers.iter().try_for_each(|&(_, index)| network.layer(index, &x, &mut cache).map(drop))?;
             }
         }
-        let (logits, warm) =
-            (network.logits(&network.hidden(&zeros(1)?, &mut cache)?)?, Sampling::temperature(1.0));
+        let (logits, warm) = (network.logits(&network.hidden(&zeros(1)?, &mut cache)?)?, Sampling::new());
         let ways = [Sampling::greedy(), warm, warm.top_p(0.9), warm.top_k(40), warm.top_k(50)];
         Ok(ways.iter().try_for_each(|sampling| sampling.pick(&logits, 0).map(drop))?)
     }

@@ -21,19 +21,24 @@ pub struct Sampling {
 
 impl Default for Sampling {
     fn default() -> Self {
-        Self::greedy()
+        Self::new()
     }
 }
 
 impl Sampling {
-    /// Always the likeliest token, and the first of equals.
-    pub fn greedy() -> Self {
-        Self::temperature(0.0)
+    /// At random, by the model's own probabilities.
+    pub fn new() -> Self {
+        Self { temperature: 1.0, top_k: 0, top_p: 1.0, seed: 0 }
     }
 
-    /// At random, with logits divided by `temperature`. 0 is [greedy](Self::greedy).
-    pub fn temperature(temperature: f32) -> Self {
-        Self { temperature, top_k: 0, top_p: 1.0, seed: 0 }
+    /// Always the likeliest token, and the first of equals.
+    pub fn greedy() -> Self {
+        Self::new().temperature(0.0)
+    }
+
+    /// Divides the logits by `temperature`. 0 is [greedy](Self::greedy).
+    pub fn temperature(self, temperature: f32) -> Self {
+        Self { temperature, ..self }
     }
 
     /// Picks among the `k` likeliest tokens only; 0 leaves all.
@@ -128,11 +133,11 @@ mod tests {
 
     #[test]
     fn tokens_come_with_the_right_frequencies() {
-        let warm = Sampling::temperature(1.0).seed(7);
+        let warm = Sampling::new().seed(7);
         let cases = [
             (Sampling::greedy(), [0.0, 1.0, 0.0, 0.0, 0.0, 0.0]),
             (warm, PROBABILITIES),
-            (Sampling::temperature(0.5), PROBABILITIES.map(|p| p * p)),
+            (Sampling::new().temperature(0.5), PROBABILITIES.map(|p| p * p)),
             (warm.top_k(2), [0.0, 0.4, 0.0, 0.25, 0.0, 0.0]),
             (warm.top_p(0.7), [0.0, 0.4, 0.0, 0.25, 0.0, 0.2]),
             // Top-p counts within the top k: 0.65 of 0.85 is over 0.7.
@@ -157,7 +162,7 @@ mod tests {
 
     #[test]
     fn a_gpu_picks_what_the_cpu_does_and_nothing_from_bad_logits() {
-        let (gpu, warm) = (Device::gpu(0).unwrap(), Sampling::temperature(1.0).seed(3));
+        let (gpu, warm) = (Device::gpu(0).unwrap(), Sampling::new().seed(3));
         for sampling in [Sampling::greedy(), warm, warm.top_p(0.7)] {
             let [ours, theirs] =
                 [&gpu, &Device::cpu()].map(|device| picks(PROBABILITIES.map(f32::ln), sampling, 20, device));

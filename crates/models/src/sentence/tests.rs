@@ -44,7 +44,7 @@ fn every_variant_tokenizes_like_the_reference() {
 #[test]
 fn the_real_model_tokenizes_like_the_reference() {
     let name = "sentence-transformers/all-MiniLM-L6-v2";
-    let checkpoint = checkpoint(&crate::hub::Hub::from_env().open(name).unwrap()).unwrap();
+    let checkpoint = checkpoint(&crate::hub::Hub::new().open(name).unwrap()).unwrap();
     let (texts, expected) = crate::test_fixtures::minilm();
     assert_agrees(name, &checkpoint, &texts, &expected);
 }

@@ -4,7 +4,7 @@
 //! use warpweft_models::{ModelFiles, vision::{Classifier, Image}};
 //! use warpweft_tensor::Device;
 //!
-//! // With the hub: `Hub::from_env().open("google/vit-base-patch16-224")?`.
+//! // With the hub: `Hub::new().open("google/vit-base-patch16-224")?`.
 //! let classifier = Classifier::load(&ModelFiles::folder("tests/fixtures/vit")?, &Device::best()?)?;
 //! let ranked = classifier.classify(&[Image::open("tests/fixtures/cat.png")?])?;
 //! println!("{}: {:.2}", ranked[0][0].label, ranked[0][0].probability);

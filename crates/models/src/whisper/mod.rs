@@ -4,7 +4,7 @@
 //! use warpweft_models::{ModelFiles, whisper::{Audio, Options, Whisper}};
 //! use warpweft_tensor::Device;
 //!
-//! // With the hub: `Hub::from_env().open("openai/whisper-tiny")?`.
+//! // With the hub: `Hub::new().open("openai/whisper-tiny")?`.
 //! let whisper = Whisper::load(&ModelFiles::folder("whisper-tiny")?, &Device::best()?)?;
 //! let transcript = whisper.transcribe(&Audio::open("speech.wav")?, &Options::new())?;
 //! println!("{}", transcript.text());

@@ -18,7 +18,7 @@ const MODEL: &str = "owner/model";
 const FILES: &[(&str, &str)] = &[("config.json", "settings"), ("1_Pooling/a%20b.json", "pooling")];
 
 fn hub(server: &Server, cache: &TempDir) -> Hub {
-    let hub = Hub::from_env().endpoint(format!("{}/", server.url)).cache_dir(cache.path());
+    let hub = Hub::new().endpoint(format!("{}/", server.url)).cache_dir(cache.path());
     hub.token(None).offline(false).timeout(Duration::from_secs(20))
 }
 

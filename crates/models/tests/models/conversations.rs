@@ -134,7 +134,7 @@ fn text_comes_in_whole_characters_and_ends_before_a_stop_string() {
 fn a_seed_repeats_and_another_differs() {
     let model = model("llama", &Device::cpu());
     let [a, b, c] = [1, 1, 2].map(|seed| {
-        all(&mut chat(&model).sampling(Sampling::temperature(1.5).seed(seed)).say(QUESTION).unwrap())
+        all(&mut chat(&model).sampling(Sampling::new().temperature(1.5).seed(seed)).say(QUESTION).unwrap())
     });
     assert!(a == b && a != c && a != wanted("chat"));
 }
@@ -176,8 +176,8 @@ fn templates_render_as_in_transformers_and_their_faults_are_named() {
 #[test]
 fn bad_settings_and_bad_logits_are_errors() {
     let model = model("llama", &Device::cpu());
-    assert_fails(chat(&model).sampling(Sampling::temperature(-1.0)).reply(), "the temperature is -1");
-    assert_fails(chat(&model).sampling(Sampling::temperature(1.0).top_p(0.0)).reply(), "top-p is 0");
+    assert_fails(chat(&model).sampling(Sampling::new().temperature(-1.0)).reply(), "the temperature is -1");
+    assert_fails(chat(&model).sampling(Sampling::new().top_p(0.0)).reply(), "top-p is 0");
     assert_fails(chat(&model).stop("").reply(), "a stop string is empty");
     let mut chat = chat(&model).logits_hook(|_, logits| logits[9] = f32::NAN);
     let mut reply = chat.reply().unwrap();

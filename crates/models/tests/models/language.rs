@@ -39,7 +39,7 @@ fn a_replayed_pick_is_that_of_a_new_decoder(device: &Device) {
     let ids: Vec<u32> = expected("language", &["inputs", "ids"]);
     let [ours, reference] =
         [device, &Device::cpu()].map(|on| Llama::load(&files("llama"), on, &exact()).unwrap());
-    let (mut decoder, warm) = (Decoder::new(&ours).unwrap(), Sampling::temperature(3.0));
+    let (mut decoder, warm) = (Decoder::new(&ours).unwrap(), Sampling::new().temperature(3.0));
     for sampling in [warm, warm.top_k(40), warm.top_p(0.9), Sampling::greedy()] {
         for len in 1..=6 {
             let (tokens, sampling) = (&ids[..len], sampling.seed(len as u64 / 3));

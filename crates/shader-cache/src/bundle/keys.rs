@@ -31,7 +31,7 @@ fn parse(text: &str, prefix: &str, kind: &str) -> Result<[u8; 32]> {
     let digits =
         digits.and_then(|digits| digits.chars().map(|digit| digit.to_digit(16)).collect::<Option<Vec<_>>>());
     let refusal =
-        || Error::Format(format!("not a {kind} key, which is `{prefix}` and 64 hexadecimal digits"));
+        || Error::Damaged(format!("not a {kind} key, which is `{prefix}` and 64 hexadecimal digits"));
     let digits = digits.ok_or_else(refusal)?;
     Ok(std::array::from_fn(|index| (16 * digits[2 * index] + digits[2 * index + 1]) as u8))
 }
@@ -43,7 +43,7 @@ impl FromStr for PublicKey {
         let key = VerifyingKey::from_bytes(&parse(text, PUBLIC_PREFIX, "public")?)
             .ok()
             .filter(|key| !key.is_weak());
-        key.map(Self).ok_or_else(|| Error::Format("not a public key: no secret key has these digits".into()))
+        key.map(Self).ok_or_else(|| Error::Damaged("not a public key: no secret key has these digits".into()))
     }
 }
 

@@ -115,12 +115,12 @@ impl Encoded {
     /// Writes the file, whole or not at all.
     ///
     /// # Errors
-    /// [`Error::Write`](crate::Error::Write).
+    /// [`Error::File`](crate::Error::File).
     #[cfg(not(target_family = "wasm"))]
     pub fn save(&self, path: impl AsRef<Path>) -> crate::Result<()> {
         let path = path.as_ref();
         warpweft_io::replace_file(path, |file| std::io::Write::write_all(file, &self.bytes))
-            .map_err(|cause| crate::Error::Write { path: path.into(), cause })
+            .map_err(|cause| crate::Error::File { path: path.into(), cause })
     }
 }
 

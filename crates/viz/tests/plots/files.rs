@@ -59,7 +59,7 @@ fn the_extension_chooses_the_format_and_a_failure_leaves_the_old_file() -> Resul
 
     assert!(Heatmap::new(&data, 3, 3).build().render_to_file(path("h.png")).is_err());
     assert!(Figure::new().render_to_file(path("h.jpg")).unwrap_err().to_string().contains(".png or .svg"));
-    assert!(matches!(Figure::new().render_to_file(path("no/h.png")), Err(Error::Write { .. })));
+    assert!(matches!(Figure::new().render_to_file(path("no/h.png")), Err(Error::File { .. })));
     assert_eq!(std::fs::read(path("h.png")).unwrap(), old);
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2);
     Ok(())

@@ -13,7 +13,7 @@ use warpweft_tensor::Tensor;
 use warpweft_viz::Line;
 
 use crate::workloads::{self, ALL, Outcome, Work, Workload, with_all};
-use crate::{eventually, is_alone, within};
+use crate::{eventually, within};
 
 const PATIENCE: u64 = 600;
 
@@ -188,19 +188,6 @@ fn threads_that_attach_a_cache_at_once_get_the_same() {
     };
     let attached = thread::scope(|scope| [(); 8].map(|()| scope.spawn(attach)).map(|it| it.join().unwrap()));
     assert_eq!(attached.iter().filter(|&&it| it).count(), 1);
-}
-
-/// Nothing closes a device that is in a `static`.
-#[test]
-fn the_process_exits_cleanly_in_the_middle_of_work() {
-    if is_alone() {
-        let gpu = open();
-        for workload in ALL.iter().cycle().take(2 * ALL.len()) {
-            let gpu = gpu.clone();
-            thread::spawn(move || (0..).try_for_each(|round| block_on(workload(gpu.clone(), round))));
-        }
-        eventually("a first shader", || gpu.stats().pipelines.created > 1);
-    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use warpweft_tensor::runtime::{GpuConfig, Profile};
 use crate::{difference, fixtures, open};
 
 fn assert_agrees(device: &Device) {
-    let files = Hub::from_env().open("sentence-transformers/all-MiniLM-L6-v2").unwrap();
+    let files = Hub::new().open("sentence-transformers/all-MiniLM-L6-v2").unwrap();
     let embedder = Embedder::load(&files, device).unwrap();
     let (texts, expected) = fixtures::minilm();
     // The texts need padding, and one is truncated.

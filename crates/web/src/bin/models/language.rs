@@ -69,9 +69,9 @@ impl LanguageModel {
     pub fn conversation(&self, options: JsValue) -> Result<Conversation> {
         Options::read("conversation", &options, |it| {
             let draws = ["topK", "topP", "seed"].into_iter().any(|name| !it.raw(name).is_undefined());
-            let usual = if draws { Sampling::temperature(1.0) } else { Sampling::greedy() };
+            let usual = if draws { Sampling::new() } else { Sampling::greedy() };
             let mut sampling =
-                it.apply(usual, "temperature", |_, heat: f64| Sampling::temperature(heat as f32))?;
+                it.apply(usual, "temperature", |usual, heat: f64| usual.temperature(heat as f32))?;
             sampling = it.apply(sampling, "topK", Sampling::top_k)?;
             sampling = it.apply(sampling, "topP", |sampling, p: f64| sampling.top_p(p as f32))?;
             let mut inner = self.0.conversation()?.sampling(it.apply(sampling, "seed", Sampling::seed)?);

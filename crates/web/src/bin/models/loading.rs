@@ -44,7 +44,7 @@ pub(crate) struct Loading {
 
 impl Loading {
     pub(crate) fn read(it: &mut Options) -> Result<Self> {
-        let hub = it.apply(Hub::default(), "hub", |hub, url: String| hub.endpoint(url))?;
+        let hub = it.apply(Hub::new(), "hub", |hub, url: String| hub.endpoint(url))?;
         Ok(Self {
             wanted: Wanted::read(it)?,
             hub,
