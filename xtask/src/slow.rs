@@ -35,7 +35,9 @@ pub(crate) const TESTS: &[&str] = &[
     "convolution::every_configuration",
     "large_ragged_factors::gpu",
     "many_texts_fit_a_small_device",
+    "matmul_conv_scan_and_sort_are_tuned",
     "more_than_2_to_the_32_points",
+    "on_recorded_timings_both_searches",
     "the_network_learns_alike_on_both_devices",
     "the_tiles_that_only_a_tuner_picks",
     "tour::shrinks_to_fit_the_least_gpu",
@@ -43,7 +45,7 @@ pub(crate) const TESTS: &[&str] = &[
 
 /// The same for the cooperative step, which keeps a plain product, one with an epilogue, and attention.
 pub(crate) const COOPERATIVE_TESTS: &[&str] =
-    &["convolutions", "every_layout", "joined_heads", "quantised_weights", "ragged_factors"];
+    &["a_mask_of", "convolutions", "every_layout", "joined_heads", "quantised_weights", "ragged_factors"];
 
 /// Whole names of the browser step's tests.
 pub(crate) const BROWSER_TESTS: &[&str] = &["pipelines_build"];

@@ -21,8 +21,6 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const TICK: Duration = Duration::from_micros(200);
 
 static DEVICES: Mutex<Vec<Weak<Health>>> = Mutex::new(Vec::new());
-/// Whether a shader has been compiled since the last wait.
-static HAS_COMPILED: AtomicBool = AtomicBool::new(false);
 
 /// The threads that are in the driver.
 static INSIDE: AtomicUsize = AtomicUsize::new(0);
@@ -73,33 +71,21 @@ pub(crate) fn watch(health: &Arc<Health>) {
     get_ahead();
 }
 
-/// Call this after a compile. A driver adds exit handlers as it first needs things, some only when the shader first runs.
-pub(crate) fn compiled() {
-    get_ahead();
-    HAS_COMPILED.store(true, SeqCst);
-}
-
-/// Call this after a wait for the GPU.
-pub(crate) fn waited() {
-    if HAS_COMPILED.load(SeqCst) && HAS_COMPILED.swap(false, SeqCst) {
-        get_ahead();
-    }
-}
-
-/// The latest handler runs first, so ours is added again whenever the driver may have added one.
+/// Adds our exit handler. The latest runs first, so call this whenever the driver may have added one, as after a compile.
 #[allow(unsafe_code, reason = "the standard library has no `atexit`")]
-fn get_ahead() {
+pub(crate) fn get_ahead() {
     // SAFETY: the handler takes nothing, does not unwind, and uses only statics that are never destroyed.
     unsafe { libc::atexit(settle) };
 }
 
-/// Call this on the caller's own thread when a device is opened, or asked for from a helper.
-///
-/// If that is the main one, its thread-local values are dropped at an exit from it before any handler runs, however late that
-/// was added.
+/// A driver can still add a handler later, from a thread of its own. But an exit from the main thread drops that thread's
+/// values before any handler runs, so the loader gives it one as the program starts.
 #[cfg(target_os = "linux")]
-#[allow(unsafe_code, reason = "the standard library does not tell the main thread")]
-pub(crate) fn note_thread() {
+#[allow(unsafe_code, reason = "nothing else is sure to run on the main thread")]
+#[used]
+// SAFETY: the section holds functions that the loader calls, and this one needs nothing that is set up for `main`.
+#[unsafe(link_section = ".init_array")]
+static AT_START: extern "C" fn() = {
     struct Last;
     impl Drop for Last {
         fn drop(&mut self) {
@@ -107,11 +93,16 @@ pub(crate) fn note_thread() {
         }
     }
     thread_local!(static LAST: Last = const { Last });
-    // SAFETY: this call takes nothing and cannot fail.
-    if unsafe { libc::syscall(libc::SYS_gettid) } == process::id() as libc::c_long {
-        let _is_ending = LAST.try_with(|_| ());
+    extern "C" fn start() {
+        // SAFETY: this call takes nothing and cannot fail.
+        let thread = unsafe { libc::syscall(libc::SYS_gettid) };
+        // A library may be loaded by any thread.
+        if thread == process::id() as libc::c_long {
+            LAST.with(|_| ());
+        }
     }
-}
+    start
+};
 
 /// Waits until no other thread is in the driver and no device has work, since a driver may have threads of its own.
 extern "C" fn settle() {

@@ -74,8 +74,6 @@ impl Deref for Shared {
 
 impl Gpu {
     pub(crate) fn new(settings: Settings, device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        #[cfg(target_os = "linux")]
-        crate::exit::note_thread();
         let Settings { info, capabilities, budget, checks, work_per_submit } = settings;
         tracing::info!(adapter = %info, budget, "opened a device");
         let health = Health::new(device);

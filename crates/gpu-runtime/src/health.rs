@@ -152,8 +152,6 @@ impl Health {
             Ok(Err(error)) => drop(self.lose(error.to_string())),
             Err(_) => drop(self.lose("the driver failed while it was waited for")),
         }
-        #[cfg(unix)]
-        crate::exit::waited();
     }
 }
 

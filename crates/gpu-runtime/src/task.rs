@@ -18,8 +18,6 @@ pub async fn offload<T>(work: impl FnOnce() -> T) -> T {
 pub async fn offload_future<F: Future<Output: Send + 'static>>(
     make: impl FnOnce() -> F + Send + 'static,
 ) -> F::Output {
-    #[cfg(target_os = "linux")]
-    crate::exit::note_thread();
     offload(|| pollster::block_on(make())).await
 }
 

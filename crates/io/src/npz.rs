@@ -100,7 +100,7 @@ pub fn write(writer: impl Write, arrays: &[(&str, &Array)]) -> Result<()> {
         }
         npy::write_header(io::sink(), array.element(), array.shape())?;
     }
-    let mut archive = ZipWriter::new_stream(writer);
+    let mut archive = ZipWriter::new_stream(UntilError(Some(writer)));
     for (name, array) in arrays {
         let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
         archive
@@ -119,6 +119,24 @@ pub fn write(writer: impl Write, arrays: &[(&str, &Array)]) -> Result<()> {
 #[cfg(not(target_family = "wasm"))]
 pub fn save(path: impl AsRef<Path>, arrays: &[(&str, &Array)]) -> Result<()> {
     crate::file::save(path.as_ref(), |writer| write(writer, arrays))
+}
+
+/// Gives its writer's first error, and discards what comes after. An archive that is dropped tries to finish itself, and would
+/// print a second error.
+struct UntilError<W>(Option<W>);
+
+impl<W: Write> Write for UntilError<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if let Some(mut writer) = self.0.take() {
+            writer.write_all(bytes)?;
+            self.0 = Some(writer);
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.as_mut().map_or(Ok(()), Write::flush)
+    }
 }
 
 fn explain(error: ZipError) -> Error {

@@ -18,7 +18,7 @@ fn work(device: &Device, rows: usize, reads: bool) -> Result<()> {
 
 fn main() {
     if let Ok(delay) = env::var(DELAY) {
-        let device = Device::from(Gpu::open().unwrap());
+        let device = Device::from(thread::spawn(Gpu::open).join().unwrap().unwrap());
         for index in 0..4 {
             let device = device.clone();
             thread::spawn(move || work(&device, 64 + 17 * index, index % 2 == 0).unwrap());

@@ -112,7 +112,7 @@ impl Compiler {
             let (start, source) = (Instant::now(), render());
             let ((module, raw), report) = self.health.catch(|| self.create(pipeline, &source));
             #[cfg(unix)]
-            crate::exit::compiled();
+            crate::exit::get_ahead();
             if let Some(error) = report {
                 return Err(pollster::block_on(explain(pipeline, &source, &module, error)));
             }

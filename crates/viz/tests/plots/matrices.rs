@@ -118,7 +118,8 @@ fn contours_follow_their_level(way: Way) -> Result<()> {
     let image = way.bare(Heatmap::new(&[0.0, 10.3], 1, 2).contours(5), 4, 4)?;
     assert_eq!(image.report().panels[0].layers[0].levels, [2.0, 4.0, 6.0, 8.0, 10.0]);
     let red = Color::rgb(255, 0, 0);
-    let image = way.bare(Heatmap::new(&[0.0, 1.0], 1, 2).contours([0.5]).contour_style(red, 6.0), 40, 40)?;
+    let image =
+        way.bare(Heatmap::new(&[0.0, 1.0, 0.0, 1.0], 2, 2).contours([0.5]).contour_style(red, 6.0), 40, 40)?;
     assert_eq!(
         [14, 18, 21, 25].map(|column| image.pixel(column, 20) == Some(red)),
         [false, true, true, false]
