@@ -205,8 +205,10 @@ class Run:
 
     def test(self, name: str, filters: Sequence[str]) -> None:
         note(f"running {name}")
+        # The tuner's tests time kernels, which other tests on the same GPU would drown.
+        alone = ["--test-threads=1"] if "shader-cache" in name else []
         try:
-            for line in self.kit.lines(self.kit.unpack(name), *filters):
+            for line in self.kit.lines(self.kit.unpack(name), *filters, *alone):
                 # Hundreds of passes would bury the failures.
                 if line and not line.endswith("... ok"):
                     note(line)

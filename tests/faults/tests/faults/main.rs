@@ -42,6 +42,8 @@ fn is_alone() -> bool {
     }
     let name = thread::current().name().unwrap().to_owned();
     let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+    // Each thread takes its scratch when it first gets work, which with many of them may be long after a warm-up.
+    again.env("RAYON_NUM_THREADS", "2");
     let output = again.args(["--exact", &name, "--nocapture"]).env(ALONE, "1").output().unwrap();
     let report =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).concat();

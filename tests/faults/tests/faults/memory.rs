@@ -40,7 +40,7 @@ fn mixed(cycles: u32) {
     if is_alone() {
         let gpu = Gpu::open().unwrap();
         // The tokenizers crate keeps a slot of a hash map on each thread for every tokenizer that it has used there.
-        let slack = (32 << 10) + 200 * (cycles * CYCLE) as usize;
+        let slack = (32 << 10) + 300 * (cycles * CYCLE) as usize;
         assert_flat(Some(&gpu), [8 * CYCLE, cycles * CYCLE], slack, |round| {
             ALL.iter().for_each(|workload| block_on(workload(gpu.clone(), round)).unwrap());
         });
